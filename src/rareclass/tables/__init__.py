@@ -1,0 +1,7 @@
+"""CSV, TSV and KEEL files to a table and back."""
+
+from rareclass.tables.errors import TableError
+from rareclass.tables.reading import read_table
+from rareclass.tables.table import Table
+
+__all__ = ["Table", "TableError", "read_table"]

@@ -1,0 +1,118 @@
+"""How separators and quotes divide text into records and fields."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from rareclass.tables.errors import TableError
+from rareclass.tables.strings import Mask, concatenate, matches, substitute
+from rareclass.tables.text import Text, joined
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A quote opens a field only at its start, spaces aside: the one in `5" nail` is a letter."""
+
+    separator: str
+    quote: str = '"'
+
+    @property
+    def _separator(self) -> str:
+        return f"\\x{ord(self.separator):02x}"
+
+    @property
+    def _unclosed(self) -> str:
+        return f"{self.quote}(?:[^{self.quote}]|{self.quote}{self.quote})*"
+
+    @property
+    def _field(self) -> str:
+        quote, separator = self.quote, self._separator
+        quoted = f"{self._unclosed}{quote}(?:[^{quote}{separator}][^{separator}]*)?"
+        return f" *(?:{quoted}|[^ {quote}{separator}][^{separator}]*)?"
+
+    def records(self, text: Text, offsets: NDArray[np.int64]) -> tuple[pa.Array, NDArray[np.intp]]:
+        """Group the lines at `offsets` into records. Also gives each one's first line, from 0."""
+        lines = text.cut(offsets)
+        is_open = np.zeros(len(lines), bool)
+        # Often only the header has quotes, and no line after the last quote changes the state.
+        n_quoted = np.searchsorted(offsets, text.content.rfind(self.quote.encode()), side="right")
+        if n_quoted:
+            is_open[:n_quoted] = self._ends_inside_quotes(lines[:n_quoted])
+            is_open[n_quoted:] = is_open[n_quoted - 1]
+        bounds = np.concatenate([[0], np.flatnonzero(~is_open) + 1])
+        if bounds[-1] < len(lines):
+            line = np.searchsorted(text.line_offsets(), offsets[bounds[-1]]) + 1
+            raise TableError(f"A quote that opens on line {line} is never closed.")
+        return text.cut(offsets[bounds]), bounds[:-1]
+
+    def _ends_inside_quotes(self, lines: pa.Array) -> Mask:
+        pattern = f"(?:{self._field}{self._separator})* *{self._unclosed}"
+        from_outside = matches(lines, pattern)
+        if not from_outside.any():
+            return from_outside
+        from_inside = matches(concatenate(self.quote, lines), pattern)
+        # A line keeps the state, flips it or sets it, so count the flips since it was last set.
+        sets = np.concatenate([[True], from_outside == from_inside])
+        value = np.concatenate([[False], from_outside])
+        last_set = np.maximum.accumulate(np.arange(len(sets)) * sets)
+        flips = np.cumsum(value & ~sets)
+        return (value[last_set] ^ ((flips - flips[last_set]) % 2 == 1))[1:]
+
+    def are_empty(self, records: pa.Array) -> Mask:
+        return matches(records, rf"(?:[\s\pZ\x1a{self._separator}]|{self.quote}{self.quote})*")
+
+    def raw_fields(self, records: pa.Array) -> pa.Array:
+        """A list of fields for each record, with their quotes and padding."""
+        closed = concatenate(pc.utf8_rtrim(records, "\r\n"), self.separator)
+        marked = substitute(closed, f"({self._field}){self._separator}", "\\1\0")
+        return pc.split_pattern(pc.utf8_slice_codeunits(marked, 0, -1), "\0")
+
+    def split(self, record: str) -> list[str]:
+        """The stripped values of one record."""
+        reader = csv.reader(
+            [record], delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
+        )
+        try:
+            return [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            raise TableError(f"The row that starts {record[:30]!r} is broken: {error}.") from None
+
+    def parse(self, records: pa.Array, width: int) -> pa.Table:
+        """Every cell as a string, or null if it is empty. Arrow raises if a record is ragged."""
+        codes = np.frombuffer(joined(records), np.uint8)
+        quotes = np.flatnonzero(codes == ord(self.quote))
+        if (codes[quotes - 1] == ord(" ")).any():  # Arrow does not see a quote after spaces
+            quoted = f"(^|{self._separator}) *({self._unclosed}{self.quote})"
+            records = substitute(records, quoted, r"\1\2")
+        names = [str(position) for position in range(width)]
+        longest = pc.max(pc.binary_length(records)).as_py()
+        # Wide tables get larger blocks, so that a column does not come in thousands of chunks.
+        block_size = max(2**22, 2**14 * min(width, 2**12), 2 * longest)
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(joined(records)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator, quote_char=self.quote, newlines_in_values=len(quotes) > 0
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+
+    def fields_like(self, values: pa.Array, models: pa.Array) -> pa.Array:
+        """`values` as raw fields, padded like `models`, and quoted if those are or if need be."""
+        quote = self.quote
+        escaped = pc.replace_substring(values, quote, quote * 2)
+        is_quoted = matches(models, f"(?s) *{re.escape(quote)}.*")
+        is_quoted = is_quoted | ~matches(values, rf"[^{quote}{self._separator}\r\n]*")
+        fields = pc.if_else(is_quoted, concatenate(quote, escaped, quote), concatenate(values))
+        return concatenate(substitute(models, "(?s)^( *).*$", r"\1"), fields)

@@ -1,0 +1,80 @@
+"""Telling a table's header from the title lines above it and the data below."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_low
+
+from rareclass.tables.missing import SPELLINGS
+
+Row = Sequence[str]
+
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The position of the header among a file's first non-empty rows."""
+    body = rows[len(rows) // 2 :]
+    width = median_low(len(row) for row in body)
+    used = [j for j in range(width) if any(_cell(row, j) for row in body)] or [0]
+
+    def n_named(row: Row, columns: Sequence[int]) -> int:
+        return sum(bool(_cell(row, j)) for j in columns)
+
+    def is_complete(row: Row) -> bool:
+        # A frame's index has no name.
+        named = [j for j in used if j > 0]
+        return n_named(row, named) == len(named)
+
+    wide = [i for i, row in enumerate(rows) if 2 * n_named(row, used) > len(used)] or [0]
+    top = rows[wide[0]]
+    if len(top) >= width and _cell(top, used[-1]) and all(_is_word(cell) for cell in top if cell):
+        return wide[0]
+    complete = next((i for i in wide if is_complete(rows[i])), wide[0])
+    # A wide line such as "Exported,2024-05-01," is a title only if a plain header follows it.
+    for i in (complete, complete + 1):
+        numeric = _numeric_columns(rows[i + 1 :])
+        if numeric and all(_is_word(_cell(rows[i], j)) for j in numeric):
+            return i
+    return wide[0]
+
+
+def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
+    """Whether the supposed header is really the first row of a file that has none."""
+    body = [row for row in body if row != header]
+    numeric = _numeric_columns(body)
+    if any(_is_word(_cell(header, j)) for j in numeric):
+        return False
+    recurs = [
+        any(_cell(row, j) == name for row in body)
+        for j, name in enumerate(header)
+        if name and j not in numeric
+    ]
+    if not numeric:
+        return bool(recurs) and all(recurs)
+    # Columns named by year, position or wavelength come in order.
+    names = [_cell(header, j) for j in numeric if _cell(header, j)]
+    keys = [(len(re.split("[.,]", name)[0]), name) for name in names]
+    in_order = all(a < b for a, b in pairwise(keys)) or all(a > b for a, b in pairwise(keys))
+    return any(recurs) or not in_order
+
+
+def _cell(row: Row, position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in SPELLINGS and any(map(str.isalpha, cell)) and not _is_number(cell)
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _numeric_columns(rows: Sequence[Row]) -> list[int]:
+    columns = []
+    for j in range(max(map(len, rows), default=0)):
+        cells = [_cell(row, j) for row in rows[:20] if _cell(row, j).lower() not in SPELLINGS]
+        if cells and all(map(_is_number, cells)):
+            columns.append(j)
+    return columns
