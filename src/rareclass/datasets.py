@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rareclass.errors import suggest
 from rareclass.tables import read_table
-from rareclass.tables.errors import suggest
 
 __all__ = ["FINAL", "PRELIMINARY", "load_keel"]
 

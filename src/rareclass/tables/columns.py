@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rareclass.tables.categories import read_categories
 from rareclass.tables.dates import DateTexts, look_like_dates
 from rareclass.tables.distinct import Distinct
-from rareclass.tables.errors import CellError
+from rareclass.tables.errors import UnreadableCell
 from rareclass.tables.flags import are_flags, read_flags
 from rareclass.tables.missing import missing_among_values
 from rareclass.tables.numbers import NumberStyle, NumberTexts, cast_plain, shows_decimal_point
@@ -137,7 +137,7 @@ def _most_rows(column: Distinct, chosen: Mask, share: float = 0.5) -> bool:
 
 def _refuse_strays(texts: pa.Array, strays: Mask, kind: str) -> None:
     if strays.any():
-        raise CellError(
+        raise UnreadableCell(
             first(texts, strays),
             f"is not a {kind}, in a column of {kind}s. Fix or empty the cell, "
             "or --ignore the column.",

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rareclass.tables.errors import CellError
+from rareclass.tables.errors import UnreadableCell
 from rareclass.tables.strings import Mask, first, matches, substitute
 
 Moments = NDArray[np.datetime64]
@@ -93,7 +93,7 @@ class DateTexts:
         order = order or self._own_order(settle)
         if not self._fits[order].all():
             leading = "day" if order == "dmy" else "month"
-            raise CellError(
+            raise UnreadableCell(
                 first(self.texts, ~self._fits[order]),
                 f"is not a date with the {leading} first. Fix the cell, or check --dates.",
             )
@@ -106,7 +106,7 @@ class DateTexts:
             return max(self._fits, key=lambda order: int(self._fits[order].sum()))
         if order := settle():
             return order
-        raise CellError(
+        raise UnreadableCell(
             first(self.texts, differs),
             "is ambiguous: the day or the month may come first. "
             "Say which with --dates dmy or --dates mdy.",

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rareclass.tables.errors import CellError
+from rareclass.tables.errors import UnreadableCell
 from rareclass.tables.strings import Mask, as_mask, concatenate, first, matches, substitute
 
 _SPACE = r"[\s\pZ]"
@@ -102,7 +102,7 @@ class NumberTexts:
         decimal = decimal or self._own_decimal(settle)
         mark = decimal or "."
         if not self._fits[mark].all():
-            raise CellError(
+            raise UnreadableCell(
                 first(self.texts, ~self._fits[mark]),
                 f"is not a number with a decimal {_MARK_NAMES[mark]}, as others here are. "
                 "Fix the cell, or check --decimal.",
@@ -124,7 +124,7 @@ class NumberTexts:
         mark = "," if "," in text else "."
         if decimal := settle(mark):
             return decimal
-        raise CellError(
+        raise UnreadableCell(
             text,
             f"is ambiguous: the {_MARK_NAMES[mark]} may start a fraction or group thousands. "
             "Give the file's decimal mark with --decimal . or --decimal ,",
@@ -141,7 +141,7 @@ class NumberTexts:
         if unit == "%":  # 0.5 beside 50% may be either 50% or 0.5%
             differs = differs | (~has_unit & as_mask(pc.not_equal(values, 0)))
         if differs.any():
-            raise CellError(
+            raise UnreadableCell(
                 first(self.texts, differs),
                 f"is not in the same unit as {model!r}. Convert one, or --ignore the column.",
             )

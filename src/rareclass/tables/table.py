@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from rareclass.errors import suggest
 from rareclass.tables.atomic import PathLike, check_output, replacing
 from rareclass.tables.categories import read_labels
 from rareclass.tables.columns import ColumnReader, TypedColumn
 from rareclass.tables.distinct import Distinct
-from rareclass.tables.errors import CellError, TableError, suggest
+from rareclass.tables.errors import TableError, UnreadableCell
 from rareclass.tables.source import NewRows, Positions, Source
 
 
@@ -145,7 +146,7 @@ class Table:
             column = self._source.columns[name]
             try:
                 self._typed[name] = self._reader.read(column)
-            except CellError as error:
+            except UnreadableCell as error:
                 row = pc.index(pc.utf8_trim_whitespace(column.cells), error.text).as_py()
                 raise self._error(name, row, f"{error.text!r} {error.problem}") from None
         return self._typed[name]

@@ -1,0 +1,54 @@
+"""Radial functions: the weight that one row has at another, given their squared distance."""
+
+import math
+from typing import NamedTuple
+
+from rareclass._kernels.compiling import inline_method
+from rareclass._kernels.lanes import Lanes, full, lesser, multiply_add, shift_exponent
+
+# exp(-36.8) is under half of float64's epsilon: added to 1, it changes nothing.
+_NEGLIGIBLE_EXPONENT = 36.8
+NEGLIGIBLE = math.exp(-_NEGLIGIBLE_EXPONENT)
+
+# 2 ** r on [-0.5, 0.5], highest power first: a Chebyshev fit, with a relative error under 1e-15.
+_LEADING = 7.070977866508138e-09
+_COEFFICIENTS = (
+    1.0205905413765595e-07,
+    1.3215451633221434e-06,
+    1.5252672924850737e-05,
+    0.00015403530424776529,
+    0.0013333558200794592,
+    0.009618129107618665,
+    0.05550410866465167,
+    0.24022650695910075,
+    0.6931471805599462,
+    1.0,
+)
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+
+
+class Gaussian(NamedTuple):
+    """exp(-(distance / spread) ** 2)."""
+
+    rate: float  # the power of two for each unit of squared distance
+    cutoff: float  # the squared distance beyond which the weight is negligible
+    ceiling: float  # the squared distance beyond which it would underflow
+
+    def weigh(self, squared: Lanes) -> Lanes:
+        squared = lesser(squared, self.ceiling)
+        whole = multiply_add(squared, self.rate, _ROUNDER)
+        fraction = multiply_add(squared, self.rate, _ROUNDER - whole)
+        power = full(_LEADING)
+        for coefficient in _COEFFICIENTS:
+            power = multiply_add(power, fraction, coefficient)
+        return shift_exponent(power, whole)
+
+
+def gaussian(spread: float) -> Gaussian:
+    unit = min(max(float(spread), 1e-150), 1e150) ** 2
+    return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit, 600 * unit)
+
+
+Radial = Gaussian
+
+inline_method(Gaussian.weigh)

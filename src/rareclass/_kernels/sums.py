@@ -1,0 +1,215 @@
+"""Weighted sums of a radial function over a set of source rows."""
+
+import numpy as np
+
+from rareclass._kernels.compiling import compiled
+from rareclass._kernels.lanes import (
+    LANES,
+    Floats,
+    at_most,
+    full,
+    load,
+    multiply_add,
+    store,
+    total,
+    zero_lane,
+)
+from rareclass._kernels.points import Points
+from rareclass._kernels.radial import Radial
+from rareclass._kernels.search import (
+    BoxTree,
+    Index,
+    Queries,
+    Scratch,
+    build_index,
+    queries,
+    scratch_for,
+)
+from rareclass._kernels.spatial_order import spatial_order
+from rareclass._kernels.tiles import four_distances, pack, padded
+from rareclass._progress import progress
+from rareclass._threads import Workers, spans
+
+RADIAL_STEPS = 14  # the cost of one weight, in features
+SEARCH_SLOWDOWN = 2  # of one row against a tile, compared with four rows against it
+_SEARCHED_SHARE = 0.12  # a search that visits more of the tiles than this loses to all pairs
+_TRIAL_ROWS = 64
+_STRIP_BYTES = 160_000  # points held in the second-level cache while sources stream past
+
+
+class Sources:
+    """Rows prepared to be summed over, by a search or by all pairs, whichever is quicker.
+
+    They are stored in the order `order`, and weights and results for them use that order.
+    """
+
+    def __init__(self, points: Points, radial: Radial, workers: Workers) -> None:
+        self.radial, self.workers = radial, workers
+        if points.is_sparse or radial.cutoff == np.inf:
+            self.order, self.points = np.arange(len(points)), points
+        else:
+            self.order = spatial_order(points, LANES, workers)
+            self.points = points.take(self.order)
+        self.index = build_index(self.points)
+
+    def searched_share(self, points: Points) -> float:
+        """The share of the tiles that a search from one of `points` visits."""
+        if points.is_sparse or self.radial.cutoff == np.inf:
+            return 1.0
+        trial = points.take(np.arange(0, len(points), len(points) // _TRIAL_ROWS + 1))
+        visited = _count_visits(
+            self.index, trial.values, self.radial.cutoff, scratch_for(self.index)
+        )
+        return visited / len(trial) / self.index.n_tiles
+
+    def suits_search(self, share: float) -> bool:
+        return self.points.is_sparse or share < _SEARCHED_SHARE
+
+    def sums_at(self, points: Points, weights: Floats) -> Floats:
+        """For each point, the sum over sources of weight times radial function."""
+        return self._sums(points, weights, own=False)
+
+    def sums_among(self, weights: Floats) -> Floats:
+        """The same at the sources themselves, each without its own term."""
+        return self._sums(self.points, weights, own=True)
+
+    def _sums(self, points: Points, weights: Floats, own: bool) -> Floats:
+        share = self.searched_share(points)
+        if self.suits_search(share):
+            return self._searched_sums(points, padded(weights), own, share)
+        assert isinstance(self.index, BoxTree)
+        sources = self.index.tiles
+        tiles = sources if own else pack(points.values)
+        sums = all_pair_sums(tiles, sources, weights, points.n_numeric, self.radial, self.workers)
+        return sums[: len(points)]
+
+    def _searched_sums(self, points: Points, weights: Floats, own: bool, share: float) -> Floats:
+        rows, sums = queries(points), np.empty(len(points))
+
+        def run(span: tuple[int, int]) -> int:
+            scratch = scratch_for(self.index)
+            _search_sums(self.index, rows, *span, weights, self.radial, own, scratch, sums)
+            return span[1] - span[0]
+
+        steps = share * len(weights) * steps_per_pair(points) * SEARCH_SLOWDOWN
+        with progress("Summing over neighbours", len(points)) as advance:
+            for done in self.workers.map(run, spans(len(points), steps)):
+                advance(done)
+        return sums
+
+
+def steps_per_pair(points: Points) -> float:
+    """The rough cost of one weight, for cutting work into tasks."""
+    if not points.is_sparse:
+        return points.width + RADIAL_STEPS
+    # Each column that two rows share costs a scattered addition.
+    filled = np.bincount(points.values.indices) / len(points)
+    return 2 * RADIAL_STEPS + 30 * float(filled @ filled)
+
+
+def all_pair_sums(
+    tiles: Floats,
+    sources: Floats,
+    weights: Floats,
+    n_numeric: int,
+    radial: Radial,
+    workers: Workers,
+) -> Floats:
+    """Sums at every lane of `tiles`. If `sources is tiles`, a row's own term is left out."""
+    symmetric = sources is tiles
+    n_tiles, width = tiles.shape[:2]
+    weights, sums = padded(weights), padded(np.zeros(n_tiles * LANES))
+    strip = max(1, _STRIP_BYTES // (8 * LANES * (width + 2)))
+
+    def run(span: tuple[int, int]) -> Floats:
+        # Each pair is measured once, and the later row's share goes to this task's own array.
+        mirrored = np.zeros(len(sums) - span[0] * LANES if symmetric else 0)
+        _tile_sums(tiles, *span, strip, sources, weights, n_numeric, radial, sums, mirrored)
+        return mirrored
+
+    tasks = spans(n_tiles, len(weights) * LANES * (width + RADIAL_STEPS) / (1 + symmetric))
+    sizes = [(stop - start) * (n_tiles - symmetric * start) for start, stop in tasks]
+    later = np.zeros(len(sums))
+    with progress("Summing over all pairs", sum(sizes)) as advance:
+        for size, mirrored in zip(sizes, workers.map(run, tasks), strict=True):
+            later[len(later) - len(mirrored) :] += mirrored
+            advance(size)
+    return sums + later if symmetric else sums
+
+
+@compiled
+def _tile_sums(
+    tiles: Floats,
+    first: int,
+    last: int,
+    strip: int,
+    sources: Floats,
+    weights: Floats,
+    n_numeric: int,
+    radial: Radial,
+    sums: Floats,
+    mirrored: Floats,
+) -> None:
+    symmetric = len(mirrored) > 0
+    for start in range(first, last, strip):
+        stop = min(start + strip, last)
+        for source in range(start if symmetric else 0, len(sources)):
+            for tile in range(start, min(stop, source + 1) if symmetric else stop):
+                partial = full(0.0)
+                for lane in range(0, LANES, 4):
+                    near, a, b, c, d = four_distances(
+                        tiles, tile, sources, source, lane, n_numeric, radial.cutoff
+                    )
+                    if not near:
+                        continue
+                    a, b, c, d = radial.weigh(a), radial.weigh(b), radial.weigh(c), radial.weigh(d)
+                    row = source * LANES + lane
+                    if symmetric and tile == source:
+                        a, b = zero_lane(a, lane + 0.0), zero_lane(b, lane + 1.0)
+                        c, d = zero_lane(c, lane + 2.0), zero_lane(d, lane + 3.0)
+                    elif symmetric:
+                        tile_weights, at = load(weights, tile), row - first * LANES
+                        mirrored[at] += total(a * tile_weights)
+                        mirrored[at + 1] += total(b * tile_weights)
+                        mirrored[at + 2] += total(c * tile_weights)
+                        mirrored[at + 3] += total(d * tile_weights)
+                    partial = multiply_add(a, weights[row], partial)
+                    partial = multiply_add(b, weights[row + 1], partial)
+                    partial = multiply_add(c, weights[row + 2], partial)
+                    partial = multiply_add(d, weights[row + 3], partial)
+                store(sums, tile, load(sums, tile) + partial)
+
+
+@compiled
+def _search_sums(
+    index: Index,
+    rows: Queries,
+    start: int,
+    stop: int,
+    weights: Floats,
+    radial: Radial,
+    own: bool,
+    scratch: Scratch,
+    sums: Floats,
+) -> None:
+    for row in range(start, stop):
+        partial = full(0.0)
+        for position in range(index.find(rows, row, radial.cutoff, scratch)):
+            tile = scratch.nodes[position] - index.first_tile
+            if tile < 0:
+                continue
+            squared = index.distances(rows, row, tile, radial.cutoff, scratch)
+            if at_most(squared, radial.cutoff):
+                terms = radial.weigh(squared)
+                if own and tile == row // LANES:
+                    terms = zero_lane(terms, float(row % LANES))
+                partial = multiply_add(terms, load(weights, tile), partial)
+        sums[row] = total(partial)
+
+
+@compiled
+def _count_visits(index: Index, rows: Queries, cutoff: float, scratch: Scratch) -> int:
+    visits = 0
+    for row in range(len(rows)):
+        visits += index.find(rows, row, cutoff, scratch)
+    return visits

@@ -1,0 +1,100 @@
+"""Rows packed in tiles: LANES rows side by side, one vector a feature."""
+
+import numpy as np
+
+from rareclass._kernels.compiling import inlined
+from rareclass._kernels.lanes import (
+    LANES,
+    Floats,
+    Lanes,
+    aligned_empty,
+    at_most,
+    count_mismatch,
+    full,
+    lesser,
+    load,
+    multiply_add,
+)
+
+# A distance is abandoned once it is past the cut-off, which is tested after this many features.
+_STRETCH = 16
+
+
+def tile_count(n_rows: int) -> int:
+    return -(-n_rows // LANES)
+
+
+def pack(rows: Floats) -> Floats:
+    """(n_rows, width) to (n_tiles, width, LANES). Spare lanes repeat the last row."""
+    n_rows, width = rows.shape
+    n_full, rest = divmod(n_rows, LANES)
+    tiles = aligned_empty(tile_count(n_rows), width, LANES)
+    by_row = tiles.transpose(0, 2, 1)
+    by_row[:n_full] = rows[: n_full * LANES].reshape(n_full, LANES, width)
+    if rest:
+        by_row[-1, :rest] = rows[-rest:]
+        by_row[-1, rest:] = rows[-1]
+    return tiles
+
+
+def padded(values: Floats | np.ndarray, fill: float = 0.0) -> Floats:
+    """One value a lane: `values`, then `fill` in the spare lanes."""
+    result = aligned_empty(tile_count(len(values)) * LANES)
+    result[: len(values)] = values
+    result[len(values) :] = fill
+    return result
+
+
+@inlined
+def _add_square(total: Lanes, difference: Lanes) -> Lanes:
+    return multiply_add(difference, difference, total)
+
+
+# Distances are sums of squared differences. The usual shortcut through dot products cancels for
+# near-duplicates and far from the origin, and gains little where additions have their own units.
+@inlined
+def row_distances(
+    tiles: Floats, tile: int, rows: Floats, row: int, n_numeric: int, cutoff: float
+) -> Lanes:
+    """Squared distances from one row to a tile. If all exceed `cutoff`, they may be partial."""
+    width = tiles.shape[1]
+    squared = full(0.0)
+    for start in range(0, width, _STRETCH):
+        stop = min(start + _STRETCH, width)
+        for feature in range(start, min(stop, n_numeric)):
+            squared = _add_square(squared, load(tiles, tile * width + feature) - rows[row, feature])
+        for feature in range(max(start, n_numeric), stop):
+            codes = load(tiles, tile * width + feature)
+            squared = count_mismatch(squared, codes, rows[row, feature])
+        if not at_most(squared, cutoff):
+            break
+    return squared
+
+
+@inlined
+def four_distances(
+    tiles: Floats, tile: int, sources: Floats, source: int, lane: int, n_numeric: int, cutoff: float
+) -> tuple[bool, Lanes, Lanes, Lanes, Lanes]:
+    """Whether any is within `cutoff`, and squared distances from four lanes of `source` to a tile.
+
+    Four at once use each load four times, which keeps the arithmetic units busy.
+    """
+    width = tiles.shape[1]
+    a = b = c = d = full(0.0)
+    for start in range(0, width, _STRETCH):
+        stop = min(start + _STRETCH, width)
+        for feature in range(start, min(stop, n_numeric)):
+            column = load(tiles, tile * width + feature)
+            a = _add_square(a, column - sources[source, feature, lane])
+            b = _add_square(b, column - sources[source, feature, lane + 1])
+            c = _add_square(c, column - sources[source, feature, lane + 2])
+            d = _add_square(d, column - sources[source, feature, lane + 3])
+        for feature in range(max(start, n_numeric), stop):
+            column = load(tiles, tile * width + feature)
+            a = count_mismatch(a, column, sources[source, feature, lane])
+            b = count_mismatch(b, column, sources[source, feature, lane + 1])
+            c = count_mismatch(c, column, sources[source, feature, lane + 2])
+            d = count_mismatch(d, column, sources[source, feature, lane + 3])
+        if not at_most(lesser(lesser(a, b), lesser(c, d)), cutoff):
+            return False, a, b, c, d
+    return True, a, b, c, d

@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def mixed():
+    """A pandas frame with every kind of column and some missing cells, and its labels."""
+    rng, n = np.random.default_rng(0), 240
+
+    def with_gaps(values, dtype):
+        return pd.Series(values, dtype=dtype).mask(rng.random(n) < 0.1)
+
+    frame = pd.DataFrame(
+        {
+            "amount": with_gaps(rng.lognormal(3, 1, n), "float64"),
+            "score": rng.normal(size=n).astype("float32"),
+            "huge": 2**60 + rng.integers(50, size=n),
+            "visits": with_gaps(rng.integers(9, size=n), "Int16"),
+            "online": rng.random(n) < 0.4,
+            "checked": with_gaps(rng.random(n) < 0.5, "boolean"),
+            "plan": with_gaps(rng.choice(["basic", "plus", "pro"], n), "category"),
+            "city": with_gaps(rng.choice(["Oslo", "Lima", "Pune", "Cork"], n), "string"),
+            "opened": with_gaps(
+                np.datetime64("2024-01-01", "us") + rng.integers(700, size=n).astype("m8[D]"), None
+            ),
+        }
+    )
+    return frame, pd.Series(np.where(np.arange(n) % 8 == 0, "fraud", "ok"), name="outcome")
+
+
+@pytest.fixture(params=["pandas", "polars"])
+def convert(request):
+    """Turns a pandas frame or series into the library under test."""
+    return pl.from_pandas if request.param == "polars" else lambda data: data
