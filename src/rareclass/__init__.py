@@ -1,0 +1,36 @@
+"""Classification for when the class that matters is rare."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: scikit-learn and Numba are slow to import, and `--help` needs neither.
+_HOMES = {
+    "CellError": "errors",
+    "LeftOutWarning": "errors",
+    "RadialUndersampler": "samplers.radial_under",
+    "mutual_class_potential": "potential",
+    "resample_file": "files",
+}
+_SUBMODULES = ("datasets", "tables")
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from rareclass.errors import CellError as CellError
+    from rareclass.errors import LeftOutWarning as LeftOutWarning
+    from rareclass.files import resample_file as resample_file
+    from rareclass.potential import mutual_class_potential as mutual_class_potential
+    from rareclass.samplers.radial_under import RadialUndersampler as RadialUndersampler
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES, "__version__"])

@@ -1,0 +1,146 @@
+"""What one column of a frame holds, and its values as numbers or codes."""
+
+import re
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rareclass._features.inputs import LARGEST_EXACT_INTEGER
+from rareclass._kernels.lanes import Floats, Integers
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    INTEGER = "integer"
+    DATE = "date"
+    DURATION = "duration"
+    CATEGORY = "category"
+    # The rest are left out of distances.
+    IDENTIFIER = "identifier"
+    FREE_TEXT = "free text"
+    NESTED = "nested values"
+    CONSTANT = "constant"
+    IGNORED = "ignored"
+
+
+MEASURED = (Kind.NUMBER, Kind.INTEGER, Kind.DATE, Kind.DURATION)
+
+_BY_DTYPE = {
+    "f": Kind.NUMBER,
+    "i": Kind.INTEGER,
+    "u": Kind.INTEGER,
+    "M": Kind.DATE,
+    "m": Kind.DURATION,
+    "b": Kind.CATEGORY,
+}
+_BY_CONTENT = {
+    **dict.fromkeys(["floating", "mixed-integer-float", "decimal"], Kind.NUMBER),
+    **dict.fromkeys(["integer", "integer-na"], Kind.INTEGER),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], Kind.DATE),
+    **dict.fromkeys(["timedelta", "timedelta64", "time"], Kind.DURATION),
+}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_ENOUGH_TO_JUDGE = 20  # cells
+_DAY = pd.Timedelta(days=1)
+_EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
+
+
+def stored_kind(column: pd.Series) -> Kind:
+    """The kind that the column's type implies. All text counts as categories here."""
+    dtype = column.dtype
+    if dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, in column {column.name!r}.")
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Kind.CATEGORY
+    if dtype.kind in _BY_DTYPE:
+        return _BY_DTYPE[dtype.kind]
+    if isinstance(dtype, pd.ArrowDtype):  # one type throughout, so one value tells
+        column = column.dropna().iloc[:1].astype(object)
+    content = pd.api.types.infer_dtype(column)
+    if content.startswith("mixed") and not all(map(pd.api.types.is_hashable, column)):
+        return Kind.NESTED
+    return _BY_CONTENT.get(content, Kind.CATEGORY)
+
+
+def kind_of_levels(levels: pd.Index, codes: Integers, may_identify: bool) -> Kind:
+    """Whether a column of labels really holds categories."""
+    n_present = np.count_nonzero(codes >= 0)
+    if len(levels) + (n_present < len(codes)) < 2:
+        return Kind.CONSTANT
+    if len(levels) < 3 or levels.inferred_type not in ("string", "bytes", "mixed", "mixed-integer"):
+        return Kind.CATEGORY
+    if _ISO_DATE.fullmatch(str(levels[0])) and _dates(levels, "coerce").notna().all():
+        return Kind.DATE
+    distinct_share = len(levels) / n_present if n_present >= _ENOUGH_TO_JUDGE else 0
+    if distinct_share > 0.5 and _mean_words(levels) >= 3:
+        return Kind.FREE_TEXT
+    # Repeating a few rows does not turn an order code into a category.
+    distinct = len(levels) == len(codes) or distinct_share >= 0.9
+    return Kind.IDENTIFIER if may_identify and distinct else Kind.CATEGORY
+
+
+def _mean_words(levels: pd.Index) -> float:
+    return float(np.mean([len(str(level).split()) for level in levels[:: len(levels) // 200 + 1]]))
+
+
+def is_running(values: Floats) -> bool:
+    """Whether integers look like row numbers, even shuffled and with gaps, as in a training fold.
+
+    They must all differ, and be packed so closely that measurements would surely have collided.
+    """
+    values = values[~np.isnan(values)]
+    count = len(values)
+    if count < 3:
+        return False
+    span = values.max() - values.min() + 1
+    expected_collisions = count * (count - 1) / (2 * span)
+    if span < count or (span > count and expected_collisions < 10):
+        return False
+    return bool((np.diff(np.sort(values)) > 0).all())
+
+
+def factorize(column: Any) -> tuple[Integers, np.ndarray]:
+    """A code for each cell, -1 where it is missing, and the value behind each code."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        stored = column.dtype.pyarrow_dtype
+        if column.dtype.kind == "f":  # Arrow keeps NaN apart from null
+            column = column.astype(np.float64)
+        elif pa.types.is_dictionary(stored):  # pandas fails on the unsigned codes of Polars
+            column = column.astype(pd.ArrowDtype(stored.value_type))
+    codes, levels = pd.factorize(column)
+    return codes.astype(np.int64, copy=False), np.asarray(levels)
+
+
+def integer_origin(column: pd.Series) -> int:
+    """What to subtract so that huge integers keep their differences as floats."""
+    low, high = column.min(), column.max()
+    if pd.isna(low):
+        return 0
+    nearest_zero = min(max(0, int(low)), int(high))
+    return nearest_zero if abs(nearest_zero) > LARGEST_EXACT_INTEGER else 0
+
+
+def as_floats(column: pd.Series, kind: Kind, origin: int = 0) -> Floats:
+    """Numbers as they are, and dates and durations in days. NaN marks a missing cell."""
+    if kind is Kind.DATE:
+        column = (pd.Series(_dates(column, "raise")) - _EPOCH).dt.total_seconds() / 86_400
+    elif kind is Kind.DURATION:
+        column = pd.to_timedelta(column if column.dtype.kind == "m" else column.astype(str)) / _DAY
+    elif origin:
+        column = column - origin
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _dates(values: Any, errors: str) -> Any:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    elif isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind == "M":
+        values = pd.Series(values.array.__arrow_array__().to_pandas(date_as_object=False))
+    elif values.dtype.kind != "M":
+        values = values.astype(object)
+    return pd.to_datetime(values, format="ISO8601", utc=True, errors=errors)

@@ -1,0 +1,167 @@
+"""The one step from a table to the points that distances use."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rareclass._features import columns, scaling
+from rareclass._features.columns import MEASURED, Kind
+from rareclass._features.inputs import Input, read_input
+from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.points import Points
+from rareclass.errors import LeftOutWarning, warn
+
+# A sparse matrix is made dense only if it is this narrow, or this full.
+_NARROW = 32
+_FULL = 1 / 8
+
+
+class Encoder:
+    """Learns from one table how to turn it, and others like it, into points.
+
+    Numbers and dates are standardised, and a missing one takes the median. Flags and categories
+    become codes, one column each, and missing is a code of its own.
+
+    Attributes
+    ----------
+    kinds : how each column was read, by position. For an array, only those that are not numbers.
+    measured : positions of the columns behind the points' numeric coordinates.
+    levels : for each column behind a code, by position, its categories.
+    """
+
+    def __init__(self, standardize: bool = True, ignore: Any = None, categorical: Any = None):
+        self.standardize, self.ignore, self.categorical = standardize, ignore, categorical
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        """The reason for each column that plays no part, by name."""
+        used = (*MEASURED, Kind.CATEGORY)
+        return {
+            self.names[at]: str(kind) for at, kind in sorted(self.kinds.items()) if kind not in used
+        }
+
+    def fit_transform(self, X: Any) -> Points:
+        table = read_input(X)
+        self.names = table.names
+        floats, codes = self._learn_columns(table)
+        numbers = self._numbers(table, floats)
+        self._medians = scaling.medians(numbers)
+        numbers = self._filled(numbers)
+        self.scaling = scaling.Scaling.learn(numbers, self.standardize)
+        self.measured = self._numeric[self.scaling.varies]
+        self.kinds |= dict.fromkeys(self._numeric[~self.scaling.varies].tolist(), Kind.CONSTANT)
+        self._warn_of_guesses()
+        return self._points(self.scaling.apply(numbers), codes)
+
+    def transform(self, X: Any) -> Points:
+        table = read_input(X)
+        numbers = self.scaling.apply(self._filled(self._numbers(table, {})))
+        return self._points(numbers, [self._codes(table, at) for at in self.levels])
+
+    def _learn_columns(self, table: Input) -> tuple[dict[int, Floats], list[Integers]]:
+        """Decide each column's kind, and return the conversions that deciding has already made."""
+        self.kinds = dict.fromkeys(table.positions(self.ignore, "ignore"), Kind.IGNORED)
+        self.levels: dict[int, pd.Index] = {}
+        self._origins: dict[int, int] = {}
+        declared = set(table.positions(self.categorical, "categorical"))
+        is_mixed = isinstance(table.values, pd.DataFrame)
+        floats, codes = {}, []
+        for at in range(len(table.names)) if is_mixed else sorted(declared):
+            if at in self.kinds:
+                continue
+            column = table.column(at)
+            kind = Kind.CATEGORY if at in declared else columns.stored_kind(column)
+            if kind is Kind.CATEGORY:
+                cells, values = columns.factorize(column)
+                levels = pd.Index(values, dtype=object)
+                if at not in declared:
+                    kind = columns.kind_of_levels(levels, cells, table.is_frame)
+                if kind is Kind.CATEGORY:
+                    self.levels[at] = levels
+                    codes.append(np.where(cells < 0, len(levels), cells))
+            if kind in MEASURED:
+                self._origins[at] = columns.integer_origin(column) if kind is Kind.INTEGER else 0
+                floats[at] = columns.as_floats(column, kind, self._origins[at])
+                if kind is Kind.INTEGER and table.is_frame and columns.is_running(floats[at]):
+                    kind = Kind.IDENTIFIER
+            self.kinds[at] = kind
+
+        numeric = np.ones(len(table.names), dtype=bool)
+        numeric[[at for at, kind in self.kinds.items() if kind not in MEASURED]] = False
+        self._keeps_sparse = False
+        if sparse.issparse(table.values):
+            n_stored = np.bincount(table.values.indices, minlength=len(numeric))
+            numeric &= n_stored > 0
+            n_cells = numeric.sum() * table.values.shape[0]
+            self._keeps_sparse = (
+                numeric.sum() > _NARROW and n_stored[numeric].sum() < _FULL * n_cells
+            )
+        self._numeric = np.flatnonzero(numeric)
+        return floats, codes
+
+    def _numbers(self, table: Input, floats: dict[int, Floats]) -> Any:
+        """The numeric columns as float64, not yet filled in or scaled."""
+        numbers = table.values
+        if isinstance(numbers, pd.DataFrame) or any(self._origins.values()):
+            numbers = np.empty((len(numbers), len(self._numeric)), order="F")
+            for place, at in enumerate(self._numeric.tolist()):
+                numbers[:, place] = floats[at] if at in floats else self._floats(table, at)
+        elif len(self._numeric) < numbers.shape[1]:
+            numbers = numbers[:, self._numeric]
+        if self._keeps_sparse:
+            numbers = sparse.csr_array(numbers, dtype=np.float64)
+        else:  # one memory order, so that sums round alike whatever the container
+            numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
+            numbers = np.asfortranarray(numbers, dtype=np.float64)
+        scaling.refuse_infinite(numbers, table.names, self._numeric)
+        return numbers
+
+    def _floats(self, table: Input, at: int) -> Floats:
+        kind = self.kinds.get(at, Kind.NUMBER)
+        if kind is Kind.CONSTANT:
+            return np.zeros(table.values.shape[0])
+        try:
+            return columns.as_floats(table.column(at), kind, self._origins.get(at, 0))
+        except (TypeError, ValueError) as error:
+            name = table.names[at]
+            raise ValueError(f"Column {name!r} no longer holds {kind}s: {error}") from error
+
+    def _filled(self, numbers: Any) -> Any:
+        return scaling.filled(numbers, self._medians) if scaling.has_missing(numbers) else numbers
+
+    def _codes(self, table: Input, at: int) -> Integers:
+        """Known categories, then one code for missing, then one for all that were not seen."""
+        known = self.levels[at]
+        cells, levels = columns.factorize(table.column(at))
+        recoded = known.get_indexer(pd.Index(levels, dtype=object))
+        return np.append(np.where(recoded < 0, len(known) + 1, recoded), len(known))[cells]
+
+    def _points(self, numbers: Any, codes: list[Integers]) -> Points:
+        n_rows, n_numeric = numbers.shape
+        if self._keeps_sparse:
+            sizes = [len(levels) + 2 for levels in self.levels.values()]
+            matrix = sparse.hstack([numbers, *map(one_hot, codes, sizes)], format="csr")
+            matrix.sort_indices()
+            return Points(matrix, matrix.shape[1])
+        if codes:
+            return Points(np.ascontiguousarray(np.column_stack([numbers, *codes])), n_numeric)
+        return Points(numbers, n_numeric) if n_numeric else Points(np.zeros((n_rows, 1)), 0)
+
+    def _warn_of_guesses(self) -> None:
+        guessed = (Kind.IDENTIFIER, Kind.FREE_TEXT, Kind.NESTED)
+        named = [f"{name!r} ({why})" for name, why in self.left_out.items() if why in guessed]
+        if named:
+            warn(
+                f"Left out of distances: {', '.join(named)}. "
+                "Name a column in ignore= to agree, or in categorical= to use it.",
+                LeftOutWarning,
+            )
+
+
+def one_hot(codes: Integers, n_levels: int) -> Any:
+    """A sparse column for each category, at a height that makes a mismatch cost 1."""
+    cells = np.full(len(codes), np.sqrt(0.5))
+    return sparse.csr_array((cells, codes, np.arange(len(codes) + 1)), (len(codes), n_levels))

@@ -1,0 +1,108 @@
+"""Bring every accepted container to one of three forms: float array, CSR array or pandas frame."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from rareclass.errors import suggest
+
+LARGEST_EXACT_INTEGER = 2**53
+
+
+@dataclass(frozen=True)
+class Input:
+    values: Any
+    names: Sequence[Hashable]  # positions, unless it is a frame
+    is_frame: bool = False  # as the user gave it: only then may a column be an identifier
+
+    def column(self, position: int) -> pd.Series:
+        if isinstance(self.values, pd.DataFrame):
+            return self.values.iloc[:, position]
+        if sparse.issparse(self.values):
+            return pd.Series(self.values[:, [position]].toarray().ravel())
+        return pd.Series(self.values[:, position])
+
+    def positions(self, columns: Any, parameter: str) -> list[int]:
+        """Resolve names, positions or a boolean mask."""
+        if columns is None:
+            return []
+        columns = list(columns) if pd.api.types.is_list_like(columns) else [columns]
+        if columns and all(isinstance(column, bool | np.bool_) for column in columns):
+            if len(columns) != len(self.names):
+                raise ValueError(f"A mask for {parameter} needs {len(self.names)} values.")
+            return np.flatnonzero(columns).tolist()
+        return sorted({at for column in columns for at in self._find(column, parameter)})
+
+    def _find(self, column: Any, parameter: str) -> list[int]:
+        if self.is_frame and column in self.names:
+            return [position for position, name in enumerate(self.names) if name == column]
+        width = len(self.names)
+        if isinstance(column, Integral) and -width <= int(column) < width:
+            return [int(column) % width]
+        if not self.is_frame:
+            raise ValueError(f"{parameter} takes positions from 0 to {width - 1}, not {column!r}.")
+        hint = suggest(str(column), map(str, self.names))
+        raise ValueError(f"{parameter} names {column!r}, which is not a column. {hint}")
+
+
+def pandas_series(series: nw.Series[Any]) -> pd.Series:
+    if series.dtype == nw.Object or series.dtype in (nw.Int128, nw.UInt128):
+        return pd.Series(series.to_list(), dtype=object, name=series.name)
+    return pd.Series(pd.arrays.ArrowExtensionArray(series.to_arrow()), name=series.name)
+
+
+def pandas_frame(X: Any) -> pd.DataFrame | None:
+    """A view of any kind of data frame as a pandas one, or None if `X` is no frame."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    frame = X if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("A lazy frame has no rows yet. Call its collect() first.")
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return pd.DataFrame(
+        {each.name: pandas_series(each) for each in frame.iter_columns()}, copy=False
+    )
+
+
+def read_input(X: Any) -> Input:
+    if (frame := pandas_frame(X)) is not None:
+        if 0 in frame.shape:
+            raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
+        return Input(frame, list(frame.columns), is_frame=True)
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(object).filled(np.nan)
+    if sparse.issparse(X) or not _is_plain(X):
+        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+    names = range(X.shape[1])
+    if sparse.issparse(X):
+        matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return Input(matrix, names)
+    if X.dtype.kind in "US":  # NumPy makes text of every cell in a row that has some
+        return Input(pd.DataFrame(X.astype(str)).apply(_numbers_if_all_are), names)
+    if X.dtype.kind in "fb" or (X.dtype.kind in "iu" and _fits_floats(X)):
+        return Input(X, names)
+    return Input(pd.DataFrame(X), names)
+
+
+def _is_plain(X: Any) -> bool:
+    """Whether `check_array` would have nothing to say. On small inputs it is a real cost."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+
+
+def _fits_floats(integers: np.ndarray) -> bool:
+    return max(-int(integers.min()), int(integers.max())) <= LARGEST_EXACT_INTEGER
+
+
+def _numbers_if_all_are(text: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(text, errors="coerce")
+    return numbers if (numbers.notna() | (text == "nan")).all() else text

@@ -1,0 +1,107 @@
+"""Class labels, checked and coded."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import combinations
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rareclass._features.columns import factorize
+from rareclass._features.inputs import pandas_frame, pandas_series
+from rareclass._kernels.lanes import Integers
+from rareclass.errors import CellError
+
+_MOST_COMPARED = 200
+
+
+@dataclass(frozen=True)
+class Labels:
+    classes: np.ndarray  # sorted
+    codes: Integers  # for each row, its position in `classes`
+    counts: Integers
+
+    def describe(self, code: int) -> str:
+        count = self.counts[code]
+        return f"class {self.classes.tolist()[code]!r} has {count} row{'s' * int(count != 1)}"
+
+
+def read_labels(y: Any, n_rows: int) -> Labels:
+    """Accepts one column of labels, or an indicator matrix with one 1 a row."""
+    column = _column(y)
+    if len(column) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {len(column)}.")
+    name = getattr(column, "name", None) or "y"
+    codes, classes = factorize(column)
+    if codes.min() < 0:
+        raise CellError("a missing label (NaN)", name, int(codes.argmin()))
+    if classes.dtype == object:
+        classes = pd.Series(classes, dtype=object).infer_objects().to_numpy()
+    _refuse_measurements(classes, codes, name)
+    try:
+        classes, places = np.unique(classes, return_inverse=True)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in classes}))
+        raise ValueError(f"Unknown label type: {name!r} mixes {kinds}.") from None
+    codes = places[codes]
+    labels = Labels(classes, codes, np.bincount(codes))
+    if len(classes) < 2:
+        raise ValueError(
+            f"Two or more classes are needed, but there is one class: {labels.describe(0)}."
+        )
+    return labels
+
+
+def _column(y: Any) -> Any:
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series):
+        return y
+    if (frame := pandas_frame(y)) is not None and frame.shape[1] == 1:
+        return frame.iloc[:, 0]
+    if isinstance(series := nw.from_native(y, series_only=True, pass_through=True), nw.Series):
+        return pandas_series(series)
+    array = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if array.dtype.kind == "U" and isinstance(y, list | tuple):
+        array = np.asarray(y, dtype=object)  # or NaN would become the class "nan"
+    if array.ndim == 1 or array.shape[1:] == (1,):
+        return array.ravel()
+    if array.ndim == 2 and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
+        return array.argmax(axis=1)
+    raise ValueError("Multilabel and multioutput targets are not supported.")
+
+
+def _refuse_measurements(classes: np.ndarray, codes: Integers, name: Any) -> None:
+    if classes.dtype.kind == "c":
+        raise ValueError("Complex data not supported, in the labels.")
+    if classes.dtype.kind != "f":
+        return
+    if np.isinf(classes).any():
+        raise CellError("a label of infinity", name, int(np.isinf(classes)[codes].argmax()))
+    if (classes % 1).any():
+        raise ValueError(f"Unknown label type: continuous. {name!r} holds fractions, not classes.")
+
+
+def similar_labels(counts: dict[str, int]) -> list[tuple[str, str]]:
+    """Pairs that look like two spellings of one class, the commoner first."""
+    commonest = sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_COMPARED]
+    return [
+        (one, other)
+        for one, other in combinations(commonest, 2)
+        if _bare(one) == _bare(other) or (counts[other] * 10 < counts[one] and _is_typo(one, other))
+    ]
+
+
+def _bare(label: str) -> str:
+    """Without what only decorates: quotes, a closing stop, and breaks between words."""
+    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", label.casefold().rstrip(".,;:!").strip("\"' "))
+
+
+def _is_typo(one: str, other: str) -> bool:
+    same_signs = re.findall(r"[^\w\s]|\d", one) == re.findall(r"[^\w\s]|\d", other)
+    close = abs(len(one) - len(other)) < 2 and SequenceMatcher(a=one, b=other).ratio() >= 0.8
+    return same_signs and close

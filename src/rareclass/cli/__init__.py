@@ -1,0 +1,36 @@
+"""The `rareclass` command. Each subcommand parses, calls the library and prints."""
+
+import os
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+
+from cyclopts import App, Parameter
+
+from rareclass import __version__
+from rareclass.cli.resample import resample
+
+app = App(
+    name="rareclass",
+    help="Classification for when the class that matters is rare.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+app.command(resample)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may be beyond the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments)
+        sys.stdout.flush()
+    except ValueError as error:
+        sys.exit("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
+    except MemoryError:
+        sys.exit("Error: There is not enough memory for this table.")
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would report the same fault.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

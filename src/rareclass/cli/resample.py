@@ -1,0 +1,100 @@
+"""`rareclass resample`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+from rareclass.study.methods import DEFAULT_METHOD
+
+if TYPE_CHECKING:
+    from rareclass.files import Resampled
+
+_MOSTLY = 0.9
+_MOST_NAMED = 12
+
+
+def resample(
+    file: Path,
+    /,
+    *,
+    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    target: str | None = None,
+    method: str = DEFAULT_METHOD,
+    ratio: float | None = None,
+    gamma: float | None = None,
+    seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0,
+    ignore: list[str] | None = None,
+    categorical: list[str] | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+) -> None:
+    """Balance the classes of a CSV or KEEL file.
+
+    Resample training data only: a score measured on resampled rows is not the real one.
+
+    Parameters
+    ----------
+    file
+        The table to read. It is never changed.
+    output
+        The file to write, in the input's format.
+    target
+        The column of classes. A KEEL file names its own.
+    method
+        The resampling method.
+    ratio
+        The share of the gap between classes to close, from 0 to 1. By default, all of it.
+    gamma
+        The spread of each row's influence, in standard deviations. By default, 0.05.
+    seed
+        The same seed gives the same output.
+    ignore
+        A column to keep, but leave out of distances. May be repeated.
+    categorical
+        A column to treat as categories, such as numeric codes. May be repeated.
+    decimal
+        The decimal mark, if the file does not show it.
+    dates
+        The order of day and month, if the file does not show it.
+    encoding
+        The text encoding, if it is misjudged.
+    """
+    from rareclass.tables import read_table
+
+    table = read_table(file, decimal=decimal, dates=dates, encoding=encoding)
+
+    from rareclass.files import resample_file
+
+    result = resample_file(
+        table,
+        output,
+        target=target,
+        method=method,
+        ignore=ignore or [],
+        categorical=categorical or [],
+        ratio=ratio,
+        gamma=gamma,
+        random_state=seed,
+    )
+    _report(result, output)
+
+
+def _report(result: "Resampled", output: str) -> None:
+    from rareclass.cli.printing import print_table, say
+
+    counts = [(label, count, result.after[label]) for label, count in result.before.items()]
+    print_table(["Class", "Before", "After"], counts)
+    say("")
+    for one, other in result.similar_labels:
+        say(f"Check the labels {one!r} and {other!r}: they were treated as different classes.")
+    left_out = [f"{name!r} ({reason})" for name, reason in result.left_out.items()]
+    if len(left_out) > _MOST_NAMED:
+        left_out[_MOST_NAMED:] = [f"and {len(left_out) - _MOST_NAMED} more"]
+    say(f"Left out of distances: {', '.join(left_out) or 'no columns'}.")
+    if (ties := getattr(result.sampler, "tie_fraction_", None)) is not None:
+        say(f"Ties: {ties:.0%} of removals, settled at random.")
+        if ties >= _MOSTLY:
+            say("That is close to random undersampling. A larger --gamma gives fewer ties.")
+    say(f"Wrote {sum(result.after.values()):,} rows to {output}")

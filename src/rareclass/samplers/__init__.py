@@ -1,0 +1,1 @@
+"""Samplers that follow the imbalanced-learn interface."""

@@ -1,0 +1,57 @@
+"""How many rows each class should end with. `ratio` means the same here for every method."""
+
+from typing import Any
+
+from imblearn.utils import check_sampling_strategy
+
+from rareclass._kernels.lanes import Integers
+from rareclass._labels import Labels
+from rareclass._parameters import check_share
+
+_STRAY_BELOW = 5
+
+
+def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -> dict[int, int]:
+    """Final counts by class code: the share `ratio` of the way to what `strategy` asks for.
+
+    `direction` is "under-sampling" or "over-sampling", as in imbalanced-learn.
+    """
+    check_share(ratio, "ratio")
+    if callable(strategy):
+        strategy = strategy(labels.classes[labels.codes])
+    if isinstance(strategy, dict):
+        strategy = _by_code(strategy, labels)
+    asked = check_sampling_strategy(strategy, labels.codes, direction)
+    if asked is None:
+        raise ValueError(f"sampling_strategy cannot be {strategy!r}.")
+    targets = {}
+    for code, number in asked.items():
+        count = int(labels.counts[code])
+        change = number if direction == "over-sampling" else number - count
+        targets[int(code)] = count + round(float(ratio) * int(change))
+    return targets
+
+
+def _by_code(strategy: dict[Any, Any], labels: Labels) -> dict[int, int]:
+    codes = {label: code for code, label in enumerate(labels.classes.tolist())}
+    for label, count in strategy.items():
+        if label not in codes:
+            raise ValueError(
+                f"sampling_strategy names {label!r}, but the classes are {list(codes)}."
+            )
+        if count != int(count):
+            raise ValueError(f"sampling_strategy takes whole numbers of rows, not {count!r}.")
+    return {codes[label]: int(count) for label, count in strategy.items()}
+
+
+def refuse_stray_class(labels: Labels, strategy: Any, targets: dict[int, int]) -> None:
+    """One mistyped label must not shrink every class to a row or two."""
+    counts: Integers = labels.counts
+    explicit = isinstance(strategy, dict) or callable(strategy)
+    shrinks = any(target < counts[code] for code, target in targets.items())
+    if shrinks and not explicit and len(counts) > 2 and counts.min() < _STRAY_BELOW:
+        stray = labels.describe(int(counts.argmin()))
+        raise ValueError(
+            f"Balancing would discard nearly everything, because {stray}. "
+            "Correct or remove that label, or give each class's count in sampling_strategy."
+        )

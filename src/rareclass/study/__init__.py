@@ -1,0 +1,1 @@
+"""Methods by name, for the command and for comparisons."""

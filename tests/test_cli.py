@@ -1,0 +1,184 @@
+import os
+import signal
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rareclass import RadialUndersampler
+from rareclass._labels import similar_labels
+from rareclass.cli import main
+
+COMMAND = [sys.executable, "-m", "rareclass"]
+RBU = ["--method", "rbu", "--target", "outcome"]
+
+
+@pytest.fixture(scope="module")
+def claims(tmp_path_factory):
+    path = tmp_path_factory.mktemp("example") / "claims.csv"
+    script = Path(__file__).parents[1] / "examples" / "make_claims.py"
+    subprocess.run([sys.executable, script, path, "1000"], check=True)
+    return path
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "out.csv"
+
+
+@pytest.fixture
+def resample(output, capsys):
+    def run(path, *options):
+        main(["resample", str(path), "-o", str(output), *options])
+        return capsys.readouterr().out
+
+    return run
+
+
+def table_with(tmp_path, labels, cell="1.5"):
+    rows = [f"{i / 7:.3f},{cell if i == 3 else i % 5},{label}" for i, label in enumerate(labels)]
+    path = tmp_path / "table.csv"
+    path.write_text("\n".join(["x,size,outcome", *rows]) + "\n")
+    return path
+
+
+def test_output_is_the_inputs_own_lines_as_the_library_chooses_them(claims, resample, output):
+    printed = resample(
+        claims, *RBU, "--gamma", "1", "--ratio", "0.5", "--seed", "3", "--ignore", "Channel"
+    )
+    frame = pd.read_csv(claims, dtype={"branch": str})
+    sampler = RadialUndersampler(gamma=1, ratio=0.5, random_state=3, ignore=["claim_id", "channel"])
+    _, labels = sampler.fit_resample(frame.drop(columns="outcome"), frame["outcome"])
+    header, *lines = claims.read_text().splitlines()
+    assert output.read_text().splitlines() == [header, *(lines[i] for i in sampler.sample_indices_)]
+    counts = ["ok", *(str(Counter(each)["ok"]) for each in (frame["outcome"], labels))]
+    assert counts in [line.split() for line in printed.splitlines()]
+    assert "'claim_id' (identifier), 'currency' (constant), 'channel' (ignored)" in printed
+    assert f"Ties: {sampler.tie_fraction_:.0%}" in printed
+
+
+def test_keel_names_its_own_target(tmp_path, resample, output):
+    header = ["@relation r", "@attribute x real [0, 30]", "@attribute Class {yes, no}", "@data"]
+    rows = [f"{i}.50, {'yes' if i < 4 else 'no'}" for i in range(30)]
+    (tmp_path / "set.dat").write_text("\n".join(header + rows) + "\n")
+    assert "close to random" in resample(tmp_path / "set.dat", "--method", "rbu")
+    written = output.read_text().splitlines()
+    assert written[:8] == header + rows[:4]
+    assert len(written) == 12
+    assert set(written[8:]) < set(rows)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--target", "outcom"], "Did you mean 'outcome'"),
+        ([], "--target. The columns are 'claim_id', "),
+        ([*RBU, "--ignore", "amont"], "Did you mean 'amount'"),
+        ([*RBU, "--gamma", "0"], "gamma must be a number above 0"),
+        ([*RBU, "--ratio", "2"], "ratio must be a number from 0 to 1"),
+        (["--target", "outcome", "--method", "rbuu"], "Did you mean 'rbu'"),
+        (["--target", "currency"], "one class: class 'EUR' has 1000 rows"),
+        (["--target", "amount"], "'amount' has .* different values in 1,000 rows"),
+    ],
+)
+def test_a_mistake_is_named_and_the_earlier_output_stays(
+    claims, resample, output, options, message
+):
+    output.write_text("earlier")
+    with pytest.raises(SystemExit, match=message):
+        resample(claims, *options)
+    assert output.read_text() == "earlier"
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_an_output_is_replaced_but_never_the_input(claims, resample, output):
+    output.write_text("earlier")
+    resample(claims, *RBU)
+    first = output.read_bytes()
+    assert first.startswith(b"claim_id")
+    with pytest.raises(SystemExit, match="is the input file"):
+        resample(output, *RBU)
+    assert output.read_bytes() == first
+
+
+def test_infinity_is_located_by_line(tmp_path, resample):
+    with pytest.raises(SystemExit, match="Line 5, column 'size' has an infinite value"):
+        resample(table_with(tmp_path, "ab" + "a" * 9, cell="inf"), *RBU)
+
+
+def test_near_identical_labels_are_named(tmp_path, resample):
+    labels = ["<=50K"] * 40 + [">50K"] * 9
+    assert "'>50K' and '>50K.'" in resample(table_with(tmp_path, labels + [">50K."] * 6), *RBU)
+    with pytest.raises(SystemExit, match=r"(?s)class '>50K\.' has 1 row.*'>50K' and '>50K\.'"):
+        resample(table_with(tmp_path, [*labels, ">50K."]), *RBU)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "similar"),
+    [
+        ("not fraud", "not_fraud", True),
+        ("fraud", "frud", True),
+        ("yes", '"yes"', True),
+        ("<=50K", ">50K", False),
+        ("1", "-1", False),
+        ("5", ".5", False),
+        ("A+", "A-", False),
+        ("class1", "class2", False),
+        ("normal", "abnormal", False),
+    ],
+)
+def test_which_labels_are_similar(one, other, similar):
+    assert similar_labels({one: 100, other: 2}) == [(one, other)] * similar
+
+
+def test_labels_are_printed_as_text(tmp_path, resample):
+    printed = resample(table_with(tmp_path, ["[/bold]"] * 9 + [":smile:"] * 3), *RBU)
+    assert "[/bold]" in printed
+    assert ":smile:" in printed
+
+
+def test_help_imports_nothing_heavy():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "rareclass", "resample", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "--gamma" in run.stdout
+    assert " numpy" not in run.stderr
+
+
+def test_a_second_run_compiles_nothing(claims, output):
+    arguments = [*COMMAND, "resample", claims, "-o", output, *RBU]
+    subprocess.run(arguments, check=True, capture_output=True)
+    log = subprocess.check_output(arguments, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"}, text=True)
+    assert "data loaded from" in log
+    assert "data saved to" not in log
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_long_run_shows_a_bar_and_stops_on_ctrl_c(tmp_path, output):
+    import pty
+
+    frame = pd.DataFrame(np.random.default_rng(0).random((600_000, 3)).round(4))
+    frame.assign(outcome=frame[0] < 0.01).to_csv(tmp_path / "long.csv", index=False)
+    screen, terminal = pty.openpty()
+    process = subprocess.Popen(
+        [*COMMAND, "resample", tmp_path / "long.csv", "-o", output, *RBU, "--gamma", "2"],
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(terminal)
+    shown = b""
+    while b"%" not in shown:
+        shown += os.read(screen, 4096)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=30) == 130
+    os.close(screen)
+    assert b"Summing" in shown
+    assert not output.exists()
