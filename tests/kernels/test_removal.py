@@ -25,8 +25,9 @@ def remove(path, rows, gamma, n_remove, n_minority=60):
         if path != "automatic":
             patch.setattr(sums, "_SEARCHED_SHARE", np.inf if path == "search" else 0)
         if path == "rounds":
-            patch.setattr(removal, "_LEADERS", 4)
-            patch.setattr(removal, "_GOOD_ROUND", 8)
+            for name, value in [("_FEW_ROWS", 0), ("_LEADERS", 4), ("_ROUND_STEPS", 0)]:
+                patch.setattr(removal, name, value)
+            patch.setattr(removal, "_ROUND_PASSES", 1)
         if path == "interrupted":
             patch.setattr(removal, "MOST_STEPS", 1e5)
         return removal.removal_order(majority, minority, gamma, n_remove, workers)

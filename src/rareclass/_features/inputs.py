@@ -78,7 +78,7 @@ def read_input(X: Any) -> Input:
             raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
         return Input(frame, list(frame.columns), is_frame=True)
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(object).filled(np.nan)
+        X = np.ma.filled(X.astype(object), np.nan)
     if sparse.issparse(X) or not _is_plain(X):
         X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     names = range(X.shape[1])

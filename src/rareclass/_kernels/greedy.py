@@ -43,6 +43,7 @@ def remove_highest(
     copies: Copies,
     level: float,
     floor: float,
+    falls: Floats,
     budget: int,
     scratch: Scratch,
     queue: Integers,
@@ -52,7 +53,8 @@ def remove_highest(
 
     `peaks` has one vector a node of `index`: a tile's potentials, or the highest potential under
     each of a parent's children. The run stops when `budget` nodes have been visited, or before a
-    level that reaches down to `floor`, the highest potential among rows that are not in `index`.
+    level that reaches down to `floor`, a bound on the potentials of rows that are not in `index`.
+    Removing from a slot lowers that bound by its entry in `falls`.
     """
     for node in range(index.first_tile + index.n_tiles - 1, 0, -1):
         peaks[node - 1] = largest(load(peaks, node))
@@ -76,6 +78,7 @@ def remove_highest(
             has_copy = copies.next[slot] < copies.end[slot]
             removed.tied[count] = has_copy or last > position
             count += 1
+            floor -= falls[slot]
             if not has_copy:
                 peaks[first_row + slot] = -np.inf
             if copies.lonely[slot]:

@@ -5,6 +5,7 @@ operations on LLVM's portable vector type let the kernels say both directly. A f
 vector stands for a vector full of it.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -54,7 +55,7 @@ _lanes = _LanesType()
 
 def aligned_empty(*shape: int) -> Floats:
     """An array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     buffer = np.empty(size + 8)
     start = -buffer.ctypes.data % 64 // 8
     return buffer[start : start + size].reshape(shape)

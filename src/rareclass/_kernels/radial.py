@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from rareclass._kernels.compiling import inline_method
-from rareclass._kernels.lanes import Lanes, full, lesser, multiply_add, shift_exponent
+from rareclass._kernels.lanes import Lanes, full, greater, multiply_add, shift_exponent
 
 # exp(-36.8) is under half of float64's epsilon: added to 1, it changes nothing.
 _NEGLIGIBLE_EXPONENT = 36.8
@@ -24,6 +24,7 @@ _COEFFICIENTS = (
     0.6931471805599462,
     1.0,
 )
+_LOWEST_EXPONENT = -900.0  # stops short of the subnormal numbers, which are slow
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
@@ -32,12 +33,11 @@ class Gaussian(NamedTuple):
 
     rate: float  # the power of two for each unit of squared distance
     cutoff: float  # the squared distance beyond which the weight is negligible
-    ceiling: float  # the squared distance beyond which it would underflow
 
     def weigh(self, squared: Lanes) -> Lanes:
-        squared = lesser(squared, self.ceiling)
-        whole = multiply_add(squared, self.rate, _ROUNDER)
-        fraction = multiply_add(squared, self.rate, _ROUNDER - whole)
+        exponent = greater(squared * self.rate, _LOWEST_EXPONENT)
+        whole = exponent + _ROUNDER
+        fraction = exponent - (whole - _ROUNDER)
         power = full(_LEADING)
         for coefficient in _COEFFICIENTS:
             power = multiply_add(power, fraction, coefficient)
@@ -46,7 +46,7 @@ class Gaussian(NamedTuple):
 
 def gaussian(spread: float) -> Gaussian:
     unit = min(max(float(spread), 1e-150), 1e150) ** 2
-    return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit, 600 * unit)
+    return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit)
 
 
 Radial = Gaussian

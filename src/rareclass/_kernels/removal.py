@@ -15,23 +15,26 @@ from rareclass._kernels.tiles import pack, padded
 from rareclass._progress import progress
 from rareclass._threads import MOST_STEPS, Workers
 
-_LEADERS = 1024
-_GOOD_ROUND = 192  # removals; fewer do not repay a round's passes over all rows
-_DEAD_SHARE = 1 / 24  # at which removed rows are packed away
+_FEW_ROWS = 4096  # up to here, one thread does better than rounds
+_LEADERS = 256  # at the least
+# What a round costs beyond its arithmetic: a fixed part, and as much as this many removals.
+_ROUND_STEPS, _ROUND_PASSES = 2e7, 12
+_DEAD_SHARE = 1 / 16  # at which removed rows are packed away
 
 
 @dataclass
 class _Slots:
     """Distinct majority rows that are still in play."""
 
-    points: Points
+    rows: Integers  # positions among all distinct rows
     potential: Floats
     copies: Copies
+    falls: Floats  # the least that removing the row takes from every other
 
     def take(self, slots: Integers) -> "_Slots":
         ranks, *by_slot = self.copies
         copies = Copies(ranks, *(array[slots] for array in by_slot))
-        return _Slots(self.points.take(slots), self.potential[slots], copies)
+        return _Slots(self.rows[slots], self.potential[slots], copies, self.falls[slots])
 
 
 def removal_order(
@@ -54,11 +57,11 @@ def removal_order(
     end = np.cumsum(np.bincount(first_copy))[distinct]
     ranks = np.argsort(first_copy, kind="stable")
     copies = Copies(ranks, end - counts.astype(np.int64), end, others < NEGLIGIBLE)
-    slots = _Slots(sources.points, potential, copies)
-    if len(counts) <= 2 * _LEADERS or sources.suits_search(sources.searched_share(slots.points)):
-        batches = _remove_directly(slots, sources.index, radial, n_remove)
+    slots = _Slots(np.arange(len(counts)), potential, copies, np.zeros(len(counts)))
+    if len(counts) <= _FEW_ROWS or sources.suits_search(sources.searched_share(sources.points)):
+        batches = _remove_directly(slots, sources, n_remove)
     else:
-        batches = _remove_in_rounds(slots, radial, n_remove, workers)
+        batches = _remove_in_rounds(slots, sources.points, radial, n_remove, workers)
 
     order, n_ties = [np.empty(0, dtype=np.int64)], 0
     with progress("Removing rows", n_remove) as advance:
@@ -83,14 +86,14 @@ def _distinct_sources(
 
 
 class _Greedy:
-    """The compiled loop, with the arrays that it works in."""
+    """The compiled loop, with the arrays that it works in. `points` has a row for each slot."""
 
-    def __init__(self, slots: _Slots, index: Index, radial: Gaussian) -> None:
+    def __init__(self, slots: _Slots, points: Points, index: Index, radial: Gaussian) -> None:
         parents = np.full(index.first_tile * LANES, -np.inf)
         peaks = padded(np.concatenate([parents, slots.potential]), -np.inf)
-        self.state = (index, queries(slots.points), radial, peaks, slots.copies)
-        budget = int(MOST_STEPS / (LANES * steps_per_pair(slots.points) * SEARCH_SLOWDOWN))
-        self.space = (budget, scratch_for(index), np.empty(len(slots.points), dtype=np.int64))
+        self.state = (index, queries(points), radial, peaks, slots.copies)
+        budget = int(MOST_STEPS / (LANES * steps_per_pair(points) * SEARCH_SLOWDOWN))
+        self.space = (slots.falls, budget, scratch_for(index), np.empty(len(points), np.int64))
 
     def remove(self, most: int, level: float, floor: float) -> tuple[Removed, float]:
         removed = Removed(np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, bool))
@@ -98,11 +101,9 @@ class _Greedy:
         return Removed(*(array[:count].copy() for array in removed)), level
 
 
-def _remove_directly(
-    slots: _Slots, index: Index, radial: Gaussian, n_remove: int
-) -> Iterator[Removed]:
+def _remove_directly(slots: _Slots, sources: Sources, n_remove: int) -> Iterator[Removed]:
     """Keep every potential current. Right for few rows, or where each removal touches few."""
-    greedy, level = _Greedy(slots, index, radial), np.inf
+    greedy, level = _Greedy(slots, sources.points, sources.index, sources.radial), np.inf
     while n_remove:
         removed, level = greedy.remove(n_remove, level, -np.inf)
         n_remove -= len(removed.slots)
@@ -110,19 +111,23 @@ def _remove_directly(
 
 
 def _remove_in_rounds(
-    slots: _Slots, radial: Gaussian, n_remove: int, workers: Workers
+    slots: _Slots, points: Points, radial: Gaussian, n_remove: int, workers: Workers
 ) -> Iterator[Removed]:
     """Keep only the leaders current, and then lower all rows by the whole round, on threads.
 
     Potentials only fall, so a leader above the others' old potentials is the highest of all.
+    With a wide kernel they all fall fast, and counting on that keeps the rounds long.
     """
-    tiles, level, n_leaders, n_dead = pack(slots.points.values), np.inf, _LEADERS, 0
+    slots.falls = _least_terms(points, int(slots.potential.argmax()), radial)
+    tiles, steps = pack(points.values), steps_per_pair(points)
+    level, n_leaders, n_dead = np.inf, _LEADERS, 0
     while n_remove:
         if (highest := slots.potential.max()) < level:
             level = level_of.py_func(highest)  # type: ignore[attr-defined]
         chosen, floor = _choose_leaders(slots, n_leaders, level)
         leaders = slots.take(chosen)
-        greedy = _Greedy(leaders, build_index(leaders.points), radial)
+        leading = points.take(leaders.rows)
+        greedy = _Greedy(leaders, leading, build_index(leading), radial)
         removed, level = greedy.remove(n_remove, level, floor)
         removed.tied[:] |= floor == np.inf
         n_remove -= len(removed.slots)
@@ -131,21 +136,31 @@ def _remove_in_rounds(
         counts = np.bincount(removed.slots, minlength=len(chosen)).astype(float)
         felt = np.flatnonzero(counts * ~leaders.copies.lonely)
         if len(felt):
-            sources, n_numeric = pack(leaders.points.values[felt]), leaders.points.n_numeric
-            sums = all_pair_sums(tiles, sources, counts[felt], n_numeric, radial, workers)
-            slots.potential -= sums[: len(slots.points)]
+            sources = pack(leading.values, felt)
+            sums = all_pair_sums(tiles, sources, counts[felt], points.n_numeric, radial, workers)
+            slots.potential -= sums[: len(slots.rows)]
         slots.copies.next[chosen] = leaders.copies.next
         dead = chosen[leaders.copies.next == leaders.copies.end]
         slots.potential[dead] = -np.inf
         n_dead += len(dead)
-        if n_dead > _DEAD_SHARE * len(slots.points):
+        if n_dead > _DEAD_SHARE * len(slots.rows):
             slots, n_dead = slots.take(np.flatnonzero(slots.potential > -np.inf)), 0
-            tiles = pack(slots.points.values)
+            tiles = pack(points.values, slots.rows, reuse=tiles)
 
-        if len(removed.slots) < _GOOD_ROUND:
-            n_leaders = min(n_leaders * 3 // 2, len(slots.points))
-        elif len(removed.slots) > 2 * _GOOD_ROUND:
-            n_leaders = max(n_leaders * 3 // 4, _LEADERS)
+        # More leaders make longer rounds but dearer removals. The best is where both cost alike.
+        spent = len(removed.slots) * n_leaders * steps * SEARCH_SLOWDOWN
+        overhead = _ROUND_STEPS + _ROUND_PASSES * len(slots.rows) * steps
+        n_leaders = int(n_leaders * min((overhead / spent) ** 0.25, 2))
+        n_leaders = max(_LEADERS, min(n_leaders, len(slots.rows)))
+
+
+def _least_terms(points: Points, centre: int, radial: Gaussian) -> Floats:
+    """For each row, a lower bound on its term at any other, by the triangle inequality."""
+    gaps = points.values - points.values[centre]
+    gaps[:, points.n_numeric :] = gaps[:, points.n_numeric :] != 0
+    with np.errstate(over="ignore"):
+        radii = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+        return np.exp2(radial.rate * (radii + radii.max()) ** 2)
 
 
 def _choose_leaders(slots: _Slots, count: int, level: float) -> tuple[Integers, float]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rareclass._kernels.compiling import inline_method, inlined
+from rareclass._kernels.compiling import compiled, inline_method, inlined
 from rareclass._kernels.lanes import (
     LANES,
     Floats,
@@ -20,6 +20,7 @@ from rareclass._kernels.lanes import (
     first_lane,
     full,
     greater,
+    largest,
     lesser,
     load,
     multiply_add,
@@ -188,11 +189,27 @@ def build_index(points: Points) -> Index:
     n_parents = (first_tile + n_tiles - 2) // LANES + 1
     low, high = (aligned_empty(n_parents, points.width, LANES) for _ in range(2))
     children = np.zeros(n_parents, dtype=np.int64)
-    first, lows, highs = first_tile, tiles, tiles
-    while first:
-        first, count = (first - 1) // LANES, len(lows)
-        level = slice(first, first + tile_count(count))
-        low[level] = lows = pack(lows.min(axis=2))
-        high[level] = highs = pack(highs.max(axis=2))
-        children[level] = (1 << np.minimum(count - np.arange(0, count, LANES), LANES)) - 1
-    return BoxTree(first_tile, n_tiles, points.n_numeric, tiles, low, high, children)
+    tree = BoxTree(first_tile, n_tiles, points.n_numeric, tiles, low, high, children)
+    _fit_boxes(tree)
+    return tree
+
+
+@compiled
+def _fit_boxes(tree: BoxTree) -> None:
+    width = tree.tiles.shape[1]
+    for node in range(tree.first_tile + tree.n_tiles - 1, 0, -1):
+        if node >= tree.first_tile:
+            lows, highs, at = tree.tiles, tree.tiles, node - tree.first_tile
+        elif node < len(tree.children) and tree.children[node]:
+            lows, highs, at = tree.low, tree.high, node
+        else:
+            continue
+        parent, lane = divmod(node - 1, LANES)
+        for feature in range(width):
+            low = -largest(0.0 - load(lows, at * width + feature))
+            high = largest(load(highs, at * width + feature))
+            if not tree.children[parent]:  # spare lanes repeat the last child
+                store(tree.low, parent * width + feature, full(low))
+                store(tree.high, parent * width + feature, full(high))
+            tree.low[parent, feature, lane], tree.high[parent, feature, lane] = low, high
+        tree.children[parent] |= 1 << lane

@@ -32,7 +32,7 @@ from rareclass._threads import Workers, spans
 
 RADIAL_STEPS = 14  # the cost of one weight, in features
 SEARCH_SLOWDOWN = 2  # of one row against a tile, compared with four rows against it
-_SEARCHED_SHARE = 0.12  # a search that visits more of the tiles than this loses to all pairs
+_SEARCHED_SHARE = 0.3  # a search that visits more of the tiles than this loses to all pairs
 _TRIAL_ROWS = 64
 _STRIP_BYTES = 160_000  # points held in the second-level cache while sources stream past
 
@@ -63,7 +63,9 @@ class Sources:
         return visited / len(trial) / self.index.n_tiles
 
     def suits_search(self, share: float) -> bool:
-        return self.points.is_sparse or share < _SEARCHED_SHARE
+        # A search waits on memory, and more so for each feature that it reads.
+        handicap = 1 + min(self.points.width, 16) / 5
+        return self.points.is_sparse or share * handicap < _SEARCHED_SHARE
 
     def sums_at(self, points: Points, weights: Floats) -> Floats:
         """For each point, the sum over sources of weight times radial function."""
@@ -117,14 +119,16 @@ def all_pair_sums(
 ) -> Floats:
     """Sums at every lane of `tiles`. If `sources is tiles`, a row's own term is left out."""
     symmetric = sources is tiles
-    n_tiles, width = tiles.shape[:2]
+    (n_tiles, width), n_sources = tiles.shape[:2], len(weights)
     weights, sums = padded(weights), padded(np.zeros(n_tiles * LANES))
     strip = max(1, _STRIP_BYTES // (8 * LANES * (width + 2)))
 
     def run(span: tuple[int, int]) -> Floats:
         # Each pair is measured once, and the later row's share goes to this task's own array.
         mirrored = np.zeros(len(sums) - span[0] * LANES if symmetric else 0)
-        _tile_sums(tiles, *span, strip, sources, weights, n_numeric, radial, sums, mirrored)
+        _tile_sums(
+            tiles, *span, strip, sources, n_sources, weights, n_numeric, radial, sums, mirrored
+        )
         return mirrored
 
     tasks = spans(n_tiles, len(weights) * LANES * (width + RADIAL_STEPS) / (1 + symmetric))
@@ -144,6 +148,7 @@ def _tile_sums(
     last: int,
     strip: int,
     sources: Floats,
+    n_sources: int,
     weights: Floats,
     n_numeric: int,
     radial: Radial,
@@ -156,7 +161,7 @@ def _tile_sums(
         for source in range(start if symmetric else 0, len(sources)):
             for tile in range(start, min(stop, source + 1) if symmetric else stop):
                 partial = full(0.0)
-                for lane in range(0, LANES, 4):
+                for lane in range(0, min(LANES, n_sources - source * LANES), 4):
                     near, a, b, c, d = four_distances(
                         tiles, tile, sources, source, lane, n_numeric, radial.cutoff
                     )

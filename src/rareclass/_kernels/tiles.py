@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from rareclass._kernels.compiling import inlined
+from rareclass._kernels.compiling import compiled, inlined
 from rareclass._kernels.lanes import (
     LANES,
     Floats,
+    Integers,
     Lanes,
     aligned_empty,
     at_most,
@@ -24,17 +25,24 @@ def tile_count(n_rows: int) -> int:
     return -(-n_rows // LANES)
 
 
-def pack(rows: Floats) -> Floats:
-    """(n_rows, width) to (n_tiles, width, LANES). Spare lanes repeat the last row."""
-    n_rows, width = rows.shape
-    n_full, rest = divmod(n_rows, LANES)
-    tiles = aligned_empty(tile_count(n_rows), width, LANES)
-    by_row = tiles.transpose(0, 2, 1)
-    by_row[:n_full] = rows[: n_full * LANES].reshape(n_full, LANES, width)
-    if rest:
-        by_row[-1, :rest] = rows[-rest:]
-        by_row[-1, rest:] = rows[-1]
+def pack(rows: Floats, positions: Integers | None = None, reuse: Floats | None = None) -> Floats:
+    """The rows at `positions` (or all) as (n_tiles, width, LANES). Spare lanes repeat the last."""
+    positions = np.arange(len(rows)) if positions is None else positions
+    n_tiles = tile_count(len(positions))
+    tiles = aligned_empty(n_tiles, rows.shape[1], LANES) if reuse is None else reuse[:n_tiles]
+    _pack(rows, positions, tiles)
     return tiles
+
+
+@compiled
+def _pack(rows: Floats, positions: Integers, tiles: Floats) -> None:
+    width = rows.shape[1]
+    for tile in range(len(tiles)):
+        for start in range(0, width, _STRETCH):  # so that what is written stays in cache
+            for lane in range(LANES):
+                row = positions[min(tile * LANES + lane, len(positions) - 1)]
+                for feature in range(start, min(start + _STRETCH, width)):
+                    tiles[tile, feature, lane] = rows[row, feature]
 
 
 def padded(values: Floats | np.ndarray, fill: float = 0.0) -> Floats:
