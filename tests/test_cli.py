@@ -57,7 +57,7 @@ def test_output_is_the_inputs_own_lines_as_the_library_chooses_them(claims, resa
     assert output.read_text().splitlines() == [header, *(lines[i] for i in sampler.sample_indices_)]
     counts = ["ok", *(str(Counter(each)["ok"]) for each in (frame["outcome"], labels))]
     assert counts in [line.split() for line in printed.splitlines()]
-    assert "'claim_id' (identifier), 'currency' (constant), 'channel' (ignored)" in printed
+    assert "'claim_id' (identifier), 'channel' (ignored), 'currency' (constant)" in printed
     assert f"Ties: {sampler.tie_fraction_:.0%}" in printed
 
 

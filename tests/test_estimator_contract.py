@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from imblearn.utils import estimator_checks as imblearn_checks
 from plain import blobs
@@ -16,22 +17,36 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import estimator_checks as sklearn_checks
 
-from rareclass import RadialUndersampler
+from rareclass import (
+    HerdingEnsembleClassifier,
+    HerdingUndersampler,
+    RadialOversampler,
+    RadialUndersampler,
+    RandomWalkClassifier,
+    TableAdapter,
+)
 
-SAMPLERS = [RadialUndersampler(gamma=1.0, random_state=0)]
+SAMPLERS = [
+    HerdingUndersampler(random_state=0),
+    RadialUndersampler(gamma=1.0, random_state=0),
+    RadialOversampler(n_steps=50, random_state=0),
+    TableAdapter(SMOTE(), random_state=0),
+]
+CLASSIFIERS = [RandomWalkClassifier(), HerdingEnsembleClassifier(n_estimators=2, random_state=0)]
+ESTIMATORS = SAMPLERS + CLASSIFIERS
 
 
-@sklearn_checks.parametrize_with_checks(SAMPLERS)
+@sklearn_checks.parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@imblearn_checks.parametrize_with_checks(SAMPLERS)
+@imblearn_checks.parametrize_with_checks(ESTIMATORS)
 def test_imbalanced_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", SAMPLERS, ids=repr)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_column_names_are_recorded(estimator):
     name = type(estimator).__name__
     sklearn_checks.check_dataframe_column_names_consistency(name, estimator)

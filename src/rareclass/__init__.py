@@ -8,8 +8,13 @@ __version__ = "0.1.0"
 # Names load on first use: scikit-learn and Numba are slow to import, and `--help` needs neither.
 _HOMES = {
     "CellError": "errors",
+    "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
+    "HerdingUndersampler": "samplers.herding",
     "LeftOutWarning": "errors",
+    "RadialOversampler": "samplers.radial_over",
+    "RandomWalkClassifier": "classifiers.random_walk",
     "RadialUndersampler": "samplers.radial_under",
+    "TableAdapter": "samplers.adapter",
     "mutual_class_potential": "potential",
     "resample_file": "files",
 }
@@ -17,10 +22,17 @@ _SUBMODULES = ("datasets", "tables")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from rareclass.classifiers.herding_ensemble import (
+        HerdingEnsembleClassifier as HerdingEnsembleClassifier,
+    )
+    from rareclass.classifiers.random_walk import RandomWalkClassifier as RandomWalkClassifier
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
     from rareclass.files import resample_file as resample_file
     from rareclass.potential import mutual_class_potential as mutual_class_potential
+    from rareclass.samplers.adapter import TableAdapter as TableAdapter
+    from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
+    from rareclass.samplers.radial_over import RadialOversampler as RadialOversampler
     from rareclass.samplers.radial_under import RadialUndersampler as RadialUndersampler
 
 

@@ -10,6 +10,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import column_or_1d
 
 from rareclass._features.columns import factorize
 from rareclass._features.inputs import pandas_frame, pandas_series
@@ -17,6 +18,7 @@ from rareclass._kernels.lanes import Integers
 from rareclass.errors import CellError
 
 _MOST_COMPARED = 200
+_STRAY_BELOW = 5
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,19 @@ class Labels:
         count = self.counts[code]
         return f"class {self.classes.tolist()[code]!r} has {count} row{'s' * int(count != 1)}"
 
+    def refuse_stray_class(self) -> None:
+        """One mistyped label must not shrink every class to a row or two."""
+        if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW:
+            stray = self.describe(int(self.counts.argmin()))
+            raise ValueError(
+                f"Balancing would discard nearly everything, because {stray}. "
+                "Correct that label, or remove its rows."
+            )
 
-def read_labels(y: Any, n_rows: int) -> Labels:
-    """Accepts one column of labels, or an indicator matrix with one 1 a row."""
-    column = _column(y)
+
+def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:
+    """Accepts one column of labels or, as samplers do, `indicators`: a matrix with one 1 a row."""
+    column = _column(y, indicators)
     if len(column) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(column)}.")
     name = getattr(column, "name", None) or "y"
@@ -56,7 +67,7 @@ def read_labels(y: Any, n_rows: int) -> Labels:
     return labels
 
 
-def _column(y: Any) -> Any:
+def _column(y: Any, indicators: bool) -> Any:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series):
@@ -69,8 +80,13 @@ def _column(y: Any) -> Any:
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         array = np.asarray(y, dtype=object)  # or NaN would become the class "nan"
     if array.ndim == 1 or array.shape[1:] == (1,):
-        return array.ravel()
-    if array.ndim == 2 and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
+        return array.ravel() if indicators else column_or_1d(array, warn=True)
+    if (
+        indicators
+        and array.ndim == 2
+        and np.isin(array, (0, 1)).all()
+        and (array.sum(1) == 1).all()
+    ):
         return array.argmax(axis=1)
     raise ValueError("Multilabel and multioutput targets are not supported.")
 

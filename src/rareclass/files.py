@@ -54,11 +54,14 @@ def resample_file(
     target = _find_target(table, target)
     ignored = [name for name in map(table.find, ignore) if name != target]
     declared = [name for name in map(table.find, categorical) if name not in (target, *ignored)]
-    names = [name for name in table.names if name not in (target, *ignored)]
-    if not names:
+    if not set(table.names) - {target, *ignored}:
         raise TableError(f"There is no column to measure besides the target, {target!r}.")
-    sampler = find_method(method).build(categorical=declared, **parameters)
-    X, y = table.frame(names), table.labels(target)
+    # An ignored column is still read if it can be, so that new rows do not repeat an identifier.
+    unread = [name for name in ignored if not _is_readable(table, name)]
+    X = table.frame(name for name in table.names if name not in (target, *unread))
+    y = table.labels(target)
+    unused = [name for name in ignored if name not in unread]
+    sampler = find_method(method).build(ignore=unused, categorical=declared, **parameters)
     before = y.value_counts().to_dict()
     if len(before) > max(_MANY_CLASSES, len(y) / 2):
         raise TableError(
@@ -68,7 +71,7 @@ def resample_file(
     similar = similar_labels(before)
     try:
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-            _, resampled = sampler.fit_resample(X, y)
+            rows, resampled = sampler.fit_resample(X, y)
     except CellError as error:
         where = f"Line {table.line(error.row)}, column {error.column!r}"
         raise TableError(
@@ -78,10 +81,19 @@ def resample_file(
         for one, other in similar:
             error.add_note(f"The labels {one!r} and {other!r} may be one class.")
         raise
-    table.write(output, sampler.sample_indices_)
+    kept = getattr(sampler, "sample_indices_", range(len(X)))
+    table.write(output, kept, rows.iloc[len(kept) :], getattr(sampler, "seed_indices_", None))
     after = resampled.value_counts().reindex(before).to_dict()
-    left_out = sampler.left_out_ | dict.fromkeys(ignored, "ignored")
+    left_out = sampler.left_out_ | dict.fromkeys(unread, "ignored")
     return Resampled(before, after, left_out, similar, sampler)
+
+
+def _is_readable(table: Table, name: str) -> bool:
+    try:
+        table.frame([name])
+    except TableError:
+        return False
+    return True
 
 
 def _find_target(table: Table, target: str | None) -> str:

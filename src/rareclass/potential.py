@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from rareclass._kernels.lanes import Floats
-from rareclass._kernels.points import Points
+from rareclass._kernels.points import Points, stack
 from rareclass._kernels.radial import gaussian
 from rareclass._kernels.sums import Sources
 from rareclass._parameters import check_n_jobs, check_positive
@@ -52,14 +52,13 @@ def mutual_class_potential(
         matrices = [sparse.csr_array(matrix, copy=True) for matrix in matrices]
         for matrix in matrices:
             matrix.sum_duplicates()
-    points, majority, minority = matrices
-    signs = np.repeat([1.0, -1.0], [majority.shape[0], minority.shape[0]])
-    if not (len(signs) and points.shape[0]):
-        return np.zeros(points.shape[0])
-    stack = sparse.vstack if sparse.issparse(points) else np.vstack
+    points, *classes = (Points(matrix, widths[0]) for matrix in matrices)
+    signs = np.repeat([1.0, -1.0], [len(rows) for rows in classes])
+    if not (len(signs) and len(points)):
+        return np.zeros(len(points))
     with Workers(n_jobs) as workers:
-        sources = Sources(Points(stack([majority, minority]), widths[0]), gaussian(gamma), workers)
-        return sources.sums_at(Points(points, widths[0]), signs[sources.order])
+        sources = Sources(stack(classes), gaussian(gamma), workers)
+        return sources.sums_at(points, signs[sources.order])
 
 
 def _matrix(values: Any, name: str) -> Any:

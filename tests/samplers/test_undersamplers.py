@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from plain import blobs
 from scipy import sparse
 
-from rareclass import CellError, LeftOutWarning, RadialUndersampler
+from rareclass import CellError, HerdingUndersampler, LeftOutWarning, RadialUndersampler
 
-UNDERSAMPLERS = [RadialUndersampler]
+UNDERSAMPLERS = [RadialUndersampler, HerdingUndersampler]
 
 
 @pytest.fixture(params=UNDERSAMPLERS)

@@ -102,6 +102,14 @@ def is_running(values: Floats) -> bool:
     return bool((np.diff(np.sort(values)) > 0).all())
 
 
+def is_identifier(column: pd.Series) -> bool:
+    kind = Kind.NUMBER if column.dtype.kind == "c" else stored_kind(column)
+    if kind is Kind.CATEGORY:
+        codes, levels = factorize(column)
+        return kind_of_levels(pd.Index(levels, dtype=object), codes, True) is Kind.IDENTIFIER
+    return kind is Kind.INTEGER and is_running(as_floats(column, kind, integer_origin(column)))
+
+
 def factorize(column: Any) -> tuple[Integers, np.ndarray]:
     """A code for each cell, -1 where it is missing, and the value behind each code."""
     if isinstance(column.dtype, pd.ArrowDtype):

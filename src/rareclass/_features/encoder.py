@@ -17,6 +17,7 @@ from rareclass.errors import LeftOutWarning, warn
 # A sparse matrix is made dense only if it is this narrow, or this full.
 _NARROW = 32
 _FULL = 1 / 8
+_FEW_COORDINATES = 256
 
 
 class Encoder:
@@ -48,7 +49,7 @@ class Encoder:
         self.names = table.names
         floats, codes = self._learn_columns(table)
         numbers = self._numbers(table, floats)
-        self._medians = scaling.medians(numbers)
+        self._medians, self._had_missing = scaling.medians(numbers), scaling.has_missing(numbers)
         numbers = self._filled(numbers)
         self.scaling = scaling.Scaling.learn(numbers, self.standardize)
         self.measured = self._numeric[self.scaling.varies]
@@ -60,6 +61,57 @@ class Encoder:
         table = read_input(X)
         numbers = self.scaling.apply(self._filled(self._numbers(table, {})))
         return self._points(numbers, [self._codes(table, at) for at in self.levels])
+
+    def coordinates(self, points: Points) -> list[Any]:
+        """Blocks of plain Euclidean coordinates: the numbers, then a sparse block a category."""
+        if points.is_sparse:
+            return [points.values]
+        codes = points.values[:, points.n_numeric :].astype(np.int64).T
+        return [points.values[:, : points.n_numeric], *self._one_hots(codes[: len(self.levels)])]
+
+    def matrix(self, points: Points) -> Any:
+        """The coordinates as one matrix for other libraries: sparse if dense would be wasteful."""
+        if points.is_sparse or not self.levels:
+            return _with_short_indices(points.values) if points.is_sparse else points.values
+        numbers, *categories = self.coordinates(points)
+        matrix = sparse.hstack([sparse.csr_array(numbers), *categories], format="csr")
+        narrow = matrix.shape[1] <= max(_FEW_COORDINATES, points.width / _FULL)
+        return matrix.toarray() if narrow else _with_short_indices(matrix)
+
+    @property
+    def movable_axes(self) -> Integers:
+        """The coordinates that stand for numbers, and not for dates."""
+        dates = [at for at, kind in self.kinds.items() if kind in (Kind.DATE, Kind.DURATION)]
+        return np.flatnonzero(~np.isin(self.measured, dates))
+
+    def missing_cells(self, X: Any) -> Any:
+        """A CSR array with a 1 where a numeric coordinate was filled in."""
+        table = read_input(X)
+        if not self._had_missing:
+            return sparse.csr_array((table.values.shape[0], len(self.measured)))
+        numbers = self._numbers(table, {})[:, self.scaling.varies]
+        return sparse.csr_array(numbers != numbers, dtype=np.float64)
+
+    def in_user_units(self, shifts: Any) -> Any:
+        """CSR shifts of the points, as shifts of the table's own movable columns."""
+        axes, shape = self.movable_axes, (shifts.shape[1], len(self.names))
+        return shifts @ sparse.csr_array(
+            (self.scaling.scale[axes], (axes, self.measured[axes])), shape
+        )
+
+    def identifiers(self, X: Any) -> list[int]:
+        """Positions of a frame's identifiers, those that the user named in `ignore` included."""
+        table = read_input(X)
+        return [
+            at
+            for at, kind in self.kinds.items()
+            if kind is Kind.IDENTIFIER
+            or (kind is Kind.IGNORED and columns.is_identifier(table.column(at)))
+        ]
+
+    def _one_hots(self, codes: Any) -> list[Any]:
+        pairs = zip(codes, self.levels.values(), strict=True)
+        return [_one_hot(column, len(levels) + 2) for column, levels in pairs]
 
     def _learn_columns(self, table: Input) -> tuple[dict[int, Floats], list[Integers]]:
         """Decide each column's kind, and return the conversions that deciding has already made."""
@@ -142,8 +194,7 @@ class Encoder:
     def _points(self, numbers: Any, codes: list[Integers]) -> Points:
         n_rows, n_numeric = numbers.shape
         if self._keeps_sparse:
-            sizes = [len(levels) + 2 for levels in self.levels.values()]
-            matrix = sparse.hstack([numbers, *map(one_hot, codes, sizes)], format="csr")
+            matrix = sparse.hstack([numbers, *self._one_hots(codes)], format="csr")
             matrix.sort_indices()
             return Points(matrix, matrix.shape[1])
         if codes:
@@ -161,7 +212,13 @@ class Encoder:
             )
 
 
-def one_hot(codes: Integers, n_levels: int) -> Any:
+def _with_short_indices(matrix: Any) -> Any:
+    """scikit-learn refuses 64-bit indices."""
+    indices, starts = sparse.safely_cast_index_arrays(matrix)
+    return sparse.csr_array((matrix.data, indices, starts), matrix.shape)
+
+
+def _one_hot(codes: Integers, n_levels: int) -> Any:
     """A sparse column for each category, at a height that makes a mismatch cost 1."""
     cells = np.full(len(codes), np.sqrt(0.5))
     return sparse.csr_array((cells, codes, np.arange(len(codes) + 1)), (len(codes), n_levels))

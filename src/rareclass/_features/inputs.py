@@ -73,6 +73,8 @@ def pandas_frame(X: Any) -> pd.DataFrame | None:
 
 
 def read_input(X: Any) -> Input:
+    if isinstance(X, Input):
+        return X
     if (frame := pandas_frame(X)) is not None:
         if 0 in frame.shape:
             raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
@@ -80,7 +82,9 @@ def read_input(X: Any) -> Input:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(object), np.nan)
     if sparse.issparse(X) or not _is_plain(X):
-        X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        given, X = X, check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        if X.dtype.kind == "U" and isinstance(given, list | tuple):
+            X = np.array(given, dtype=object)
     names = range(X.shape[1])
     if sparse.issparse(X):
         matrix = sparse.csr_array(X, dtype=np.float64, copy=True)

@@ -1,5 +1,6 @@
 """`Points`: rows as distances see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,13 @@ class Points:
         values = self.values[rows] if self.is_sparse else self.values.take(rows, axis=0)
         return Points(values, self.n_numeric)
 
+    def moved(self, shifts: Any) -> "Points":
+        """Each row plus its row of `shifts`, a CSR array over the leading numeric columns."""
+        shifts = sparse.csr_array((shifts.data, shifts.indices, shifts.indptr), self.values.shape)
+        return Points(
+            self.values + (shifts if self.is_sparse else shifts.toarray()), self.n_numeric
+        )
+
     def first_copies(self) -> Integers:
         """For each row, the position of the first row equal to it.
 
@@ -57,3 +65,8 @@ class Points:
         unequal = copies[differences.sum(axis=1) > 0]
         first[unequal] = unequal
         return first
+
+
+def stack(parts: Sequence[Points]) -> Points:
+    join = sparse.vstack if parts[0].is_sparse else np.vstack
+    return Points(join([part.values for part in parts]), parts[0].n_numeric)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from rareclass._kernels.compiling import inline_method
-from rareclass._kernels.lanes import Lanes, full, greater, multiply_add, shift_exponent
+from rareclass._kernels.lanes import Lanes, full, greater, multiply_add, shift_exponent, square_root
 
 # exp(-36.8) is under half of float64's epsilon: added to 1, it changes nothing.
 _NEGLIGIBLE_EXPONENT = 36.8
@@ -49,6 +49,40 @@ def gaussian(spread: float) -> Gaussian:
     return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit)
 
 
-Radial = Gaussian
+class WholePowerLaw(NamedTuple):
+    """(1 + distance / spread) ** -power, by multiplication."""
+
+    spread: float
+    power: int
+    cutoff: float = math.inf
+
+    def weigh(self, squared: Lanes) -> Lanes:
+        base = self.spread / (self.spread + square_root(squared))
+        result, power = full(1.0), self.power
+        while power > 1:
+            if power & 1:
+                result = result * base
+            base, power = base * base, power >> 1
+        return result * base
+
+
+class PowerLaw(NamedTuple):
+    """The same for any power, and several times slower."""
+
+    spread: float
+    power: float
+    cutoff: float = math.inf
+
+    def weigh(self, squared: Lanes) -> Lanes:
+        return (self.spread / (self.spread + square_root(squared))) ** self.power
+
+
+def power_law(spread: float, power: float) -> WholePowerLaw | PowerLaw:
+    if power == int(power) and power < 2**31:
+        return WholePowerLaw(float(spread), int(power))
+    return PowerLaw(float(spread), float(power))
+
+
+Radial = Gaussian | WholePowerLaw | PowerLaw
 
 inline_method(Gaussian.weigh)

@@ -59,7 +59,7 @@ def removal_order(
     copies = Copies(ranks, end - counts.astype(np.int64), end, others < NEGLIGIBLE)
     slots = _Slots(np.arange(len(counts)), potential, copies, np.zeros(len(counts)))
     if len(counts) <= _FEW_ROWS or sources.suits_search(sources.searched_share(sources.points)):
-        batches = _remove_directly(slots, sources, n_remove)
+        batches = _remove_directly(slots, sources, radial, n_remove)
     else:
         batches = _remove_in_rounds(slots, sources.points, radial, n_remove, workers)
 
@@ -101,9 +101,11 @@ class _Greedy:
         return Removed(*(array[:count].copy() for array in removed)), level
 
 
-def _remove_directly(slots: _Slots, sources: Sources, n_remove: int) -> Iterator[Removed]:
+def _remove_directly(
+    slots: _Slots, sources: Sources, radial: Gaussian, n_remove: int
+) -> Iterator[Removed]:
     """Keep every potential current. Right for few rows, or where each removal touches few."""
-    greedy, level = _Greedy(slots, sources.points, sources.index, sources.radial), np.inf
+    greedy, level = _Greedy(slots, sources.points, sources.index, radial), np.inf
     while n_remove:
         removed, level = greedy.remove(n_remove, level, -np.inf)
         n_remove -= len(removed.slots)

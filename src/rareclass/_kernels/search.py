@@ -27,6 +27,7 @@ from rareclass._kernels.lanes import (
     store,
 )
 from rareclass._kernels.points import Points
+from rareclass._kernels.rows import Compressed, compressed
 from rareclass._kernels.tiles import pack, padded, row_distances, tile_count
 
 
@@ -57,21 +58,25 @@ class BoxTree(NamedTuple):
     high: Floats
     children: Integers  # (n_parents,): a bit for each child that exists
 
-    def find(self, rows: Floats, row: int, cutoff: float, scratch: Scratch) -> int:
+    def near_children(self, parent: int, rows: Floats, row: int, cutoff: float) -> int:
+        """A bit for each child whose box is within `cutoff` of the row."""
         width = self.tiles.shape[1]
+        squared = full(0.0)
+        for feature in range(width):
+            at, value = parent * width + feature, rows[row, feature]
+            gap = lesser(greater(load(self.low, at), value), load(self.high, at)) - value
+            if feature < self.n_numeric:
+                squared = multiply_add(gap, gap, squared)
+            else:
+                squared = squared + lesser(gap * gap, 1.0)
+        return at_most(squared, cutoff) & self.children[parent]
+
+    def find(self, rows: Floats, row: int, cutoff: float, scratch: Scratch) -> int:
         scratch.nodes[0] = 0
         position, count = 0, 1
         while position < count and scratch.nodes[position] < self.first_tile:
             parent = scratch.nodes[position]
-            squared = full(0.0)
-            for feature in range(width):
-                at, value = parent * width + feature, rows[row, feature]
-                gap = lesser(greater(load(self.low, at), value), load(self.high, at)) - value
-                if feature < self.n_numeric:
-                    squared = multiply_add(gap, gap, squared)
-                else:
-                    squared = squared + lesser(gap * gap, 1.0)
-            near = at_most(squared, cutoff) & self.children[parent]
+            near = self.near_children(parent, rows, row, cutoff)
             count = append_children(scratch.nodes, count, parent, near)
             position += 1
         return count
@@ -80,14 +85,6 @@ class BoxTree(NamedTuple):
         self, rows: Floats, row: int, tile: int, cutoff: float, scratch: Scratch
     ) -> Lanes:
         return row_distances(self.tiles, tile, rows, row, self.n_numeric, cutoff)
-
-
-class Compressed(NamedTuple):
-    """The arrays of a CSR or CSC matrix."""
-
-    starts: Integers
-    indices: Integers
-    data: Floats
 
 
 # A distance from dot products has lost too many digits when the norms are this much larger.
@@ -124,7 +121,7 @@ class InvertedIndex(NamedTuple):
             doubtful = at_most(estimate * _CANCELLATION, norms)
             while doubtful:
                 other = tile * LANES + first_lane(doubtful)
-                squared[other] = _merged_distance(rows, row, self.rows, other)
+                squared[other] = rows.distance(row, self.rows, other)
                 doubtful &= doubtful - 1
             if at_most(load(squared, tile), cutoff):
                 scratch.nodes[count] = self.first_tile + tile
@@ -137,34 +134,16 @@ class InvertedIndex(NamedTuple):
         return load(scratch.squared, tile)
 
 
-@inlined
-def _merged_distance(left: Compressed, left_row: int, right: Compressed, right_row: int) -> float:
-    i, left_stop = left.starts[left_row], left.starts[left_row + 1]
-    j, right_stop = right.starts[right_row], right.starts[right_row + 1]
-    squared = 0.0
-    while i < left_stop or j < right_stop:
-        from_left = j == right_stop or (i < left_stop and left.indices[i] <= right.indices[j])
-        from_right = i == left_stop or (j < right_stop and right.indices[j] <= left.indices[i])
-        difference = (left.data[i] if from_left else 0.0) - (right.data[j] if from_right else 0.0)
-        squared += difference * difference
-        i += from_left
-        j += from_right
-    return squared
-
-
 Index = BoxTree | InvertedIndex
 Queries = Any  # what `queries` returns: an array for a BoxTree, Compressed for an InvertedIndex
 
+inline_method(BoxTree.near_children)
 inline_method(BoxTree.find)
 inline_method(BoxTree.distances)
 
 
-def _compressed(matrix: Any) -> Compressed:
-    return Compressed(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
-
-
 def queries(points: Points) -> Queries:
-    return _compressed(points.values) if points.is_sparse else points.values
+    return compressed(points.values) if points.is_sparse else points.values
 
 
 def scratch_for(index: Index) -> Scratch:
@@ -182,7 +161,7 @@ def build_index(points: Points) -> Index:
         matrix = points.values
         norms = padded(matrix.power(2).sum(axis=1), np.nan)
         return InvertedIndex(
-            first_tile, n_tiles, queries(points), _compressed(matrix.tocsc()), norms
+            first_tile, n_tiles, queries(points), compressed(matrix.tocsc()), norms
         )
 
     tiles = pack(points.values)

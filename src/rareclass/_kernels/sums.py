@@ -41,11 +41,13 @@ class Sources:
     """Rows prepared to be summed over, by a search or by all pairs, whichever is quicker.
 
     They are stored in the order `order`, and weights and results for them use that order.
+    If they are not `searchable`, they keep their order.
     """
 
-    def __init__(self, points: Points, radial: Radial, workers: Workers) -> None:
+    def __init__(self, points: Points, radial: Radial, workers: Workers, searchable: bool = True):
         self.radial, self.workers = radial, workers
-        if points.is_sparse or radial.cutoff == np.inf:
+        self._prunes = searchable and not points.is_sparse and radial.cutoff < np.inf
+        if not self._prunes:
             self.order, self.points = np.arange(len(points)), points
         else:
             self.order = spatial_order(points, LANES, workers)
@@ -54,7 +56,7 @@ class Sources:
 
     def searched_share(self, points: Points) -> float:
         """The share of the tiles that a search from one of `points` visits."""
-        if points.is_sparse or self.radial.cutoff == np.inf:
+        if not self._prunes:
             return 1.0
         trial = points.take(np.arange(0, len(points), len(points) // _TRIAL_ROWS + 1))
         visited = _count_visits(

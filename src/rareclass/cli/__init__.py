@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from cyclopts import App, Parameter
 
 from rareclass import __version__
+from rareclass.cli.methods import methods
 from rareclass.cli.resample import resample
 
 app = App(
@@ -18,6 +19,7 @@ app = App(
     result_action="return_value",
 )
 app.command(resample)
+app.command(methods)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

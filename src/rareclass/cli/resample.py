@@ -43,11 +43,11 @@ def resample(
     target
         The column of classes. A KEEL file names its own.
     method
-        The resampling method.
+        One of those that `rareclass methods` lists.
     ratio
         The share of the gap between classes to close, from 0 to 1. By default, all of it.
     gamma
-        The spread of each row's influence, in standard deviations. By default, 0.05.
+        For rbu and rbo, the spread of each row's influence, in standard deviations (0.05).
     seed
         The same seed gives the same output.
     ignore
@@ -97,4 +97,7 @@ def _report(result: "Resampled", output: str) -> None:
         say(f"Ties: {ties:.0%} of removals, settled at random.")
         if ties >= _MOSTLY:
             say("That is close to random undersampling. A larger --gamma gives fewer ties.")
+    if n_new := len(getattr(result.sampler, "seed_indices_", ())):
+        copies = result.sampler.copy_fraction_
+        say(f"The last {n_new:,} rows are new. {copies:.0%} of them are copies of real rows.")
     say(f"Wrote {sum(result.after.values()):,} rows to {output}")

@@ -17,6 +17,7 @@ from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_n_jobs
 from rareclass._threads import Workers
 from rareclass.samplers.counts import refuse_stray_class, target_counts
+from rareclass.samplers.new_rows import NewRows, assemble
 
 
 class TableSampler(BaseSampler):
@@ -56,6 +57,13 @@ class TableSampler(BaseSampler):
         self.left_out_ = encoder.left_out
         return encoder, points, labels, targets
 
+    def _assemble(
+        self, X: Any, y: Any, encoder: Encoder, kept: Integers, new: NewRows
+    ) -> tuple[Any, Any]:
+        self.seed_indices_ = new.seeds
+        table, labels, self.copy_fraction_ = assemble(X, y, encoder, kept, new)
+        return table, labels
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
@@ -66,26 +74,33 @@ class TableUndersampler(TableSampler, BaseUnderSampler):
     """Keeps some of the user's own rows, chosen by position."""
 
     @abstractmethod
-    def _choose_removed(
-        self,
-        points: Points,
-        labels: Labels,
-        shuffled: Integers,
-        targets: dict[int, int],
-        workers: Workers,
+    def _removed(
+        self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
     ) -> Integers:
-        """Positions to remove. `shuffled` is every position, in the order that settles ties."""
+        """Positions to remove from one class. It and the smaller classes are in random order."""
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        self._select(X, y)
+        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
+
+    def _select(self, X: Any, y: Any) -> Integers:
+        """Set `sample_indices_`, and return the other positions in their order of removal."""
         _, points, labels, targets = self._prepare(X, y)
         refuse_stray_class(labels, self.sampling_strategy, targets)
-        targets = {code: target for code, target in targets.items() if target < labels.counts[code]}
-        shuffled = check_random_state(self.random_state).permutation(len(points))
-        kept = np.ones(len(points), dtype=bool)
+        rng = check_random_state(self.random_state)
+        shuffled = rng.permutation(len(points))
+        codes, orders = labels.codes[shuffled], [shuffled[:0]]
         with Workers(self.n_jobs) as workers:
-            kept[self._choose_removed(points, labels, shuffled, targets, workers)] = False
-        self.sample_indices_ = np.flatnonzero(kept)
-        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
+            for code, target in targets.items():
+                if target < labels.counts[code]:
+                    rows = shuffled[codes == code]
+                    smaller = points.take(shuffled[(labels.counts < len(rows))[codes]])
+                    orders.append(
+                        rows[self._removed(points.take(rows), smaller, target, rng, workers)]
+                    )
+        removed = np.concatenate(orders)
+        self.sample_indices_ = np.delete(np.arange(len(points)), removed)
+        return removed
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,11 +4,8 @@ from typing import Any
 
 from imblearn.utils import check_sampling_strategy
 
-from rareclass._kernels.lanes import Integers
 from rareclass._labels import Labels
 from rareclass._parameters import check_share
-
-_STRAY_BELOW = 5
 
 
 def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -> dict[int, int]:
@@ -45,13 +42,7 @@ def _by_code(strategy: dict[Any, Any], labels: Labels) -> dict[int, int]:
 
 
 def refuse_stray_class(labels: Labels, strategy: Any, targets: dict[int, int]) -> None:
-    """One mistyped label must not shrink every class to a row or two."""
-    counts: Integers = labels.counts
+    """Unless the user has given each count, or no class shrinks."""
     explicit = isinstance(strategy, dict) or callable(strategy)
-    shrinks = any(target < counts[code] for code, target in targets.items())
-    if shrinks and not explicit and len(counts) > 2 and counts.min() < _STRAY_BELOW:
-        stray = labels.describe(int(counts.argmin()))
-        raise ValueError(
-            f"Balancing would discard nearly everything, because {stray}. "
-            "Correct or remove that label, or give each class's count in sampling_strategy."
-        )
+    if not explicit and any(target < labels.counts[code] for code, target in targets.items()):
+        labels.refuse_stray_class()

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points
 from rareclass._kernels.removal import removal_order
-from rareclass._labels import Labels
 from rareclass._parameters import check_positive
 from rareclass._threads import Workers
 from rareclass.samplers.base import TableUndersampler
@@ -85,23 +82,15 @@ class RadialUndersampler(TableUndersampler):
     def _check_parameters(self) -> None:
         check_positive(self.gamma, "gamma")
 
-    def _choose_removed(
-        self,
-        points: Points,
-        labels: Labels,
-        shuffled: Integers,
-        targets: dict[int, int],
-        workers: Workers,
-    ) -> Integers:
-        orders, n_ties = [np.empty(0, dtype=np.int64)], 0
-        for code, target in targets.items():
-            rows = shuffled[labels.codes[shuffled] == code]
-            smaller = np.flatnonzero((labels.counts < len(rows))[labels.codes])
-            order, ties = removal_order(
-                points.take(rows), points.take(smaller), self.gamma, len(rows) - target, workers
-            )
-            orders.append(rows[order])
-            n_ties += ties
-        self.removal_order_ = np.concatenate(orders)
-        self.tie_fraction_ = n_ties / max(1, len(self.removal_order_))
+    def _select(self, X: Any, y: Any) -> Integers:
+        self._n_ties = 0
+        self.removal_order_ = super()._select(X, y)
+        self.tie_fraction_ = self._n_ties / max(1, len(self.removal_order_))
         return self.removal_order_
+
+    def _removed(
+        self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
+    ) -> Integers:
+        order, n_ties = removal_order(own, smaller, self.gamma, len(own) - n_kept, workers)
+        self._n_ties += n_ties
+        return order

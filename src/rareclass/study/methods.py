@@ -1,37 +1,73 @@
 """The registry of resampling methods. Nothing heavy is imported until one is built."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pkgutil import resolve_name
 from typing import Any
 
 from rareclass.errors import suggest
 
 
+class Effect(StrEnum):
+    REMOVES = "removes rows"
+    CLEANS = "removes doubtful rows"
+    REPLACES = "replaces rows"
+    ADDS = "adds rows"
+    COMBINED = "adds, then cleans"
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
     title: str
+    effect: Effect
     path: str
-    options: tuple[str, ...] = ("ratio",)
+    options: tuple[str, ...] = ()
+    cleaner: str | None = None  # the name of a method to apply afterwards, to every class
 
     def build(self, **parameters: Any) -> Any:
-        """A sampler that takes any table. An option that is None keeps its default."""
+        """A sampler that takes any table. A parameter that is None keeps its default."""
         parameters = {key: value for key, value in parameters.items() if value is not None}
         for option in ("ratio", "gamma"):
             if option in parameters and option not in self.options:
                 users = ", ".join(name for name, each in METHODS.items() if option in each.options)
                 raise ValueError(f"{self.name} takes no {option}. These do: {users}.")
-        return resolve_name(self.path)(**parameters)
+        kind = resolve_name(self.path)
+        if self.path.startswith("rareclass:"):
+            return kind(**parameters)
+        from rareclass.samplers.adapter import TableAdapter
+
+        cleaner = self.cleaner and resolve_name(METHODS[self.cleaner].path)(sampling_strategy="all")
+        return TableAdapter(kind(), cleaner, **parameters)
 
 
-METHODS = {
-    method.name: method
-    for method in [
-        Method(
-            "rbu", "Radial-Based Undersampling", "rareclass:RadialUndersampler", ("ratio", "gamma")
-        ),
-    ]
-}
+_UNDER, _OVER = "imblearn.under_sampling:", "imblearn.over_sampling:"
+_RATIO, _RADIAL = ("ratio",), ("ratio", "gamma")
+_REMOVES, _CLEANS, _REPLACES, _ADDS, _COMBINED = Effect
+
+_ALL = [
+    Method("herding", "Kernel herding", _REMOVES, "rareclass:HerdingUndersampler", _RATIO),
+    Method("rbu", "Radial-Based Undersampling", _REMOVES, "rareclass:RadialUndersampler", _RADIAL),
+    Method("rus", "Random undersampling", _REMOVES, _UNDER + "RandomUnderSampler", _RATIO),
+    Method("nm", "NearMiss", _REMOVES, _UNDER + "NearMiss", _RATIO),
+    Method("iht", "Instance hardness threshold", _REMOVES, _UNDER + "InstanceHardnessThreshold"),
+    Method("cnn", "Condensed nearest neighbour", _REMOVES, _UNDER + "CondensedNearestNeighbour"),
+    Method("oss", "One-sided selection", _REMOVES, _UNDER + "OneSidedSelection"),
+    Method("cc", "Cluster centroids", _REPLACES, _UNDER + "ClusterCentroids", _RATIO),
+    Method("tl", "Tomek links", _CLEANS, _UNDER + "TomekLinks"),
+    Method("enn", "Edited nearest neighbours", _CLEANS, _UNDER + "EditedNearestNeighbours"),
+    Method("renn", "Repeated ENN", _CLEANS, _UNDER + "RepeatedEditedNearestNeighbours"),
+    Method("aknn", "All k-nearest neighbours", _CLEANS, _UNDER + "AllKNN"),
+    Method("ncl", "Neighbourhood cleaning rule", _CLEANS, _UNDER + "NeighbourhoodCleaningRule"),
+    Method("rbo", "Radial-Based Oversampling", _ADDS, "rareclass:RadialOversampler", _RADIAL),
+    Method("ros", "Random oversampling", _ADDS, _OVER + "RandomOverSampler", _RATIO),
+    Method("smote", "SMOTE", _ADDS, _OVER + "SMOTE", _RATIO),
+    Method("bord", "Borderline-SMOTE", _ADDS, _OVER + "BorderlineSMOTE", _RATIO),
+    Method("adasyn", "ADASYN", _ADDS, _OVER + "ADASYN", _RATIO),
+    Method("stl", "SMOTE with Tomek links", _COMBINED, _OVER + "SMOTE", _RATIO, "tl"),
+    Method("senn", "SMOTE with ENN", _COMBINED, _OVER + "SMOTE", _RATIO, "enn"),
+]
+METHODS = {method.name: method for method in _ALL}
 DEFAULT_METHOD = "rbu"
 
 

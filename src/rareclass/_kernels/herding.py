@@ -1,0 +1,175 @@
+"""Kernel herding: pick, one at a time, the row that the picks so far stand for least well."""
+
+from typing import Any
+
+import numpy as np
+
+from rareclass._kernels.compiling import compiled
+from rareclass._kernels.lanes import (
+    LANES,
+    Floats,
+    Integers,
+    at_most,
+    first_lane,
+    largest,
+    load,
+    multiply_add,
+    store,
+)
+from rareclass._kernels.points import Points
+from rareclass._kernels.radial import Gaussian, gaussian
+from rareclass._kernels.rows import rows_of
+from rareclass._kernels.search import Index, Queries, Scratch, build_index, queries, scratch_for
+from rareclass._kernels.spatial_order import spatial_order
+from rareclass._kernels.sums import SEARCH_SLOWDOWN, Sources, steps_per_pair
+from rareclass._kernels.tiles import padded
+from rareclass._progress import progress
+from rareclass._threads import Workers, spans
+
+_TIE = 1e-12
+_MEDIAN_ROWS = 128
+_BLOCK_PICKS = 1024  # at most; more herd a little better, at a cost that grows with the square
+_SUBSET_BLOCK_PICKS = 128  # an ensemble averages over subsets, so each may be rougher
+_CANDIDATES_A_PICK = 8
+_REFERENCES_A_PICK = 64  # sampling these adds 1/64 to a random sample's squared error
+_LEAST_ROWS = 4096  # of candidates and references
+
+
+def typical_distance(points: Points) -> float:
+    """The root of the median nonzero squared distance, or 1. The rows must be in random order."""
+    sample = points.take(np.arange(min(len(points), _MEDIAN_ROWS)))
+    if len(np.unique(sample.first_copies())) < _MEDIAN_ROWS // 8 < len(points) // 8:
+        sample = points.take(np.unique(points.first_copies())[:_MEDIAN_ROWS])
+    squared = np.zeros((len(sample), len(sample)))
+    _pair_distances(rows_of(sample), squared)
+    return float(np.sqrt(np.median(squared[squared > 0]))) if squared.any() else 1.0
+
+
+@compiled
+def _pair_distances(rows: Queries, squared: Floats) -> None:
+    for row in range(len(squared)):
+        for other in range(row):
+            squared[row, other] = rows.distance(row, rows, other)
+
+
+def herding_kernel(points: Points, bandwidth: float) -> Gaussian:
+    return gaussian(np.sqrt(bandwidth) * typical_distance(points))
+
+
+def _split_quota(
+    points: Points, quota: int, most: int, workers: Workers
+) -> list[tuple[Integers, int]]:
+    """Blocks of rows, each with its share of `quota`, up to about `most`.
+
+    Dense blocks are compact in space. Within a block the rows keep their random order.
+    """
+    n_rows = len(points)
+    size = -(-n_rows // max(1, -(-quota // most)))
+    whole = size == n_rows or points.is_sparse
+    order = np.arange(n_rows) if whole else spatial_order(points, size, workers)
+    edges = np.append(np.arange(0, n_rows, size), n_rows)
+    quotas = np.diff(edges * quota // n_rows).tolist()
+    return [(np.sort(order[a:b]), n) for a, b, n in zip(edges[:-1], edges[1:], quotas, strict=True)]
+
+
+def herded_rows(points: Points, quota: int, bandwidth: float, workers: Workers) -> Integers:
+    """The positions of `quota` rows that stand for all. The rows must be in random order."""
+    radial, picks = herding_kernel(points, bandwidth), []
+    with progress("Herding", quota) as advance:
+        for rows, share in _split_quota(points, quota, _BLOCK_PICKS, workers):
+            herd = Herd(points.take(rows), share, radial, workers)
+            picks.append(rows[herd.pick(herd.mean)])
+            advance(share)
+    return np.concatenate(picks)
+
+
+def herded_subsets(
+    points: Points, quota: int, count: int, bandwidth: float, rng: Any, workers: Workers
+) -> Integers:
+    """`count` such subsets, one a row. No row is used again while its block has a less used one."""
+    radial = herding_kernel(points, bandwidth)
+    blocks = _split_quota(points, quota, _SUBSET_BLOCK_PICKS, workers)
+    inner = workers if len(blocks) == 1 else Workers(1)
+
+    def herd_block(task: tuple[tuple[Integers, int], int]) -> Integers:
+        (rows, share), seed = task
+        herd = Herd(points.take(rows), share, radial, inner, count)
+        uses, subsets = np.zeros(len(herd.mean)), []
+        for jitter in np.random.default_rng(seed).random((count, len(uses))):
+            # Scores lie within 1 of 0, so uses come first. Jitter varies the later passes.
+            subsets.append(herd.pick(herd.mean - 2 * uses + 1e-3 * jitter))
+            uses[subsets[-1]] += 1
+        return rows[np.array(subsets)]
+
+    parts, seeds = [], rng.randint(2**31 - 1, size=len(blocks)).tolist()
+    with progress("Herding", len(blocks)) as advance:
+        for part in workers.map(herd_block, list(zip(blocks, seeds, strict=True))):
+            parts.append(part)
+            advance(1)
+    return np.hstack(parts)
+
+
+class Herd:
+    """The candidates of one block, ready to be picked from any number of times.
+
+    The candidates, and the references that stand for the block, are its first rows. Both grow
+    with the picks and not with the block, which keeps herding linear.
+    """
+
+    def __init__(
+        self, block: Points, quota: int, radial: Gaussian, workers: Workers, n_subsets: int = 1
+    ) -> None:
+        def first(count: int) -> Points:
+            return block.take(np.arange(min(len(block), max(_LEAST_ROWS, count))))
+
+        self.quota, self.radial = quota, radial
+        self.candidates = first(quota * (_CANDIDATES_A_PICK + n_subsets - 1))
+        self.references = first(max(quota * _REFERENCES_A_PICK, len(self.candidates)))
+        self._sources = Sources(self.references, radial, workers, searchable=False)
+        self._index, self._rows = build_index(self.candidates), queries(self.candidates)
+        self.mean = self.embed(np.full(len(self.references), 1 / len(self.references)))
+
+    def embed(self, weights: Floats) -> Floats:
+        """At each candidate, the weighted sum of the kernel over the first references."""
+        if len(self.references) == len(self.candidates):
+            return self._sources.sums_among(weights) + weights
+        return self._sources.sums_at(
+            self.candidates, np.pad(weights, (0, len(self.references) - len(weights)))
+        )
+
+    def pick(self, goal: Floats) -> Integers:
+        """Positions whose mean kernel follows `goal`. Where that is -inf, no row is picked."""
+        picks = np.empty(self.quota, dtype=np.int64)
+        state = (padded(goal, -np.inf), padded(np.zeros(len(goal))), scratch_for(self._index))
+        steps = len(goal) * steps_per_pair(self.candidates) * SEARCH_SLOWDOWN
+        for span in spans(len(picks), steps):  # in order: the pauses let Ctrl-C through
+            _pick(self._index, self._rows, self.radial, *state, *span, picks)
+        return picks
+
+
+@compiled
+def _pick(
+    index: Index,
+    rows: Queries,
+    radial: Gaussian,
+    goal: Floats,
+    reached: Floats,
+    scratch: Scratch,
+    start: int,
+    stop: int,
+    picks: Integers,
+) -> None:
+    for turn in range(start, stop):
+        best = -np.inf
+        for tile in range(index.n_tiles):
+            scores = multiply_add(load(reached, tile), -1 / (turn + 1), load(goal, tile))
+            if at_most(best + _TIE, scores) and largest(scores) > best:
+                best = largest(scores)
+                picks[turn] = tile * LANES + first_lane(at_most(best - _TIE, scores))
+        row = picks[turn]
+        goal[row] = -np.inf
+        for position in range(index.find(rows, row, radial.cutoff, scratch)):
+            tile = scratch.nodes[position] - index.first_tile
+            if tile >= 0:
+                terms = radial.weigh(index.distances(rows, row, tile, radial.cutoff, scratch))
+                store(reached, tile, load(reached, tile) + terms)

@@ -1,0 +1,1 @@
+"""Classifiers that follow the scikit-learn interface."""

@@ -1,0 +1,236 @@
+"""imbalanced-learn's samplers, on tables that they cannot take themselves."""
+
+from typing import Any
+
+import numpy as np
+from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC
+from imblearn.over_sampling.base import BaseOverSampler
+from imblearn.under_sampling import NearMiss
+from imblearn.under_sampling.base import BaseUnderSampler
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_random_state
+
+from rareclass._features import Encoder
+from rareclass._kernels.lanes import Integers
+from rareclass._kernels.points import Points, stack
+from rareclass._labels import Labels
+from rareclass.samplers.base import TableSampler
+from rareclass.samplers.counts import refuse_stray_class
+from rareclass.samplers.new_rows import NewRows
+
+_MOST_VOTE_CELLS = 1e9  # SMOTENC holds one for each category, neighbour and new row
+
+
+class TableAdapter(TableSampler):
+    """Run an imbalanced-learn sampler on standardised distances, and return the user's own rows.
+
+    Kept rows come first, in their order. A new row's seed is the nearest row of its class, which
+    gives it its dates and missing cells. SMOTE becomes SMOTENC or SMOTEN if there are categories.
+
+    Parameters
+    ----------
+    sampler : imbalanced-learn sampler
+        Its `random_state` is set from this one's, and so are its counts if it takes any.
+    cleaner : imbalanced-learn sampler, optional
+        Applied afterwards to all rows, old and new, as in SMOTEENN.
+    ratio, sampling_strategy, standardize, ignore, categorical, random_state
+        As for `RadialUndersampler`.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        Positions in X of the rows kept, ascending.
+    seed_indices_, copy_fraction_, left_out_, sampling_strategy_
+        As for `RadialOversampler`.
+
+    Examples
+    --------
+    >>> from imblearn.under_sampling import RandomUnderSampler
+    >>> X, y = [["a"], ["a"], ["a"], ["b"]], [0, 0, 0, 1]
+    >>> TableAdapter(RandomUnderSampler()).fit_resample(X, y)
+    ([['a'], ['b']], [0, 1])
+    """
+
+    n_jobs = None
+
+    def __init__(
+        self,
+        sampler: Any,
+        cleaner: Any = None,
+        *,
+        ratio: float = 1.0,
+        sampling_strategy: Any = "auto",
+        standardize: bool = True,
+        ignore: Any = None,
+        categorical: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.sampler = sampler
+        self.cleaner = cleaner
+        self.ratio = ratio
+        self.sampling_strategy = sampling_strategy
+        self.standardize = standardize
+        self.ignore = ignore
+        self.categorical = categorical
+        self.random_state = random_state
+
+    @property
+    def _grows(self) -> bool:
+        return isinstance(self.sampler, BaseOverSampler)
+
+    @property
+    def _sampling_type(self) -> str:
+        return "over-sampling" if self._grows else "under-sampling"
+
+    def _check_parameters(self) -> None:
+        if not hasattr(self.sampler, "fit_resample"):
+            raise ValueError(f"sampler must be an imbalanced-learn sampler, not {self.sampler!r}.")
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        encoder, points, labels, targets = self._prepare(X, y)
+        refuse_stray_class(labels, self.sampling_strategy, targets)
+        targets = {
+            code: target for code, target in targets.items() if target != labels.counts[code]
+        }
+        rng = check_random_state(self.random_state)
+        try:
+            kept, seeds, made = self._sample(encoder, points, labels, targets, rng)
+            if self.cleaner is not None:
+                together = encoder.matrix(stack([points.take(kept), made]))
+                cleaner = clone(self.cleaner)
+                cleaner.fit_resample(together, labels.codes[np.append(kept, seeds)])
+                left = np.sort(cleaner.sample_indices_)
+                old, new = left[left < len(kept)], left[left >= len(kept)] - len(kept)
+                kept, seeds, made = kept[old], seeds[new], made.take(new)
+        except (ValueError, RuntimeError) as error:
+            smallest = labels.describe(int(labels.counts.argmin()))
+            name = type(self.sampler).__name__
+            raise ValueError(
+                f"{name} cannot resample this table, where {smallest}. {error}"
+            ) from error
+        self.sample_indices_ = kept
+        return self._assemble(X, y, encoder, kept, _new_rows(encoder, points, seeds, made))
+
+    def _sample(
+        self, encoder: Encoder, points: Points, labels: Labels, targets: dict[int, int], rng: Any
+    ) -> tuple[Integers, Integers, Points]:
+        """The rows kept, the seeds of the new points, and those points."""
+        everyone = np.arange(len(points))
+        sampler = self._configured(labels, targets, rng)
+        if not targets and isinstance(sampler, BaseOverSampler | BaseUnderSampler):
+            return everyone, everyone[:0], points.take(everyone[:0])
+        if sampler.__sklearn_tags__().sampler_tags.sample_indices:
+            sampler.fit_resample(encoder.matrix(points), labels.codes)
+            if self._grows:
+                copies = sampler.sample_indices_[len(points) :]
+                return everyone, copies, points.take(copies)
+            return np.unique(sampler.sample_indices_), everyone[:0], points.take(everyone[:0])
+
+        if not self._grows:  # such as centroids, which stand in for the whole class
+            matrix, codes = sampler.fit_resample(encoder.matrix(points), labels.codes)
+            new = np.flatnonzero(np.isin(codes, list(targets)))
+            seeds = _nearest_in_class(encoder.matrix(points), labels, matrix[new], codes[new])
+            made = points.take(seeds)
+            if points.is_sparse:
+                made = Points(sparse.csr_array(matrix[new]), points.n_numeric)
+            else:
+                numbers = matrix[new][:, : points.n_numeric]
+                made.values[:, : points.n_numeric] = sparse.csr_array(numbers).toarray()
+            return everyone[~np.isin(labels.codes, list(targets))], seeds, made
+
+        made, codes = _interpolate(sampler, encoder, points, labels, targets, rng)
+        seeds = _nearest_in_class(encoder.matrix(points), labels, encoder.matrix(made), codes)
+        return everyone, seeds, made
+
+    def _configured(self, labels: Labels, targets: dict[int, int], rng: Any) -> Any:
+        sampler = clone(self.sampler)
+        parameters = sampler.get_params(deep=False)
+        if "random_state" in parameters:
+            sampler.set_params(random_state=rng)
+        if isinstance(sampler, BaseOverSampler | BaseUnderSampler):
+            sampler.set_params(sampling_strategy=targets)
+        # These look for neighbours within the smallest class, which may have too few rows.
+        name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
+        if isinstance(parameters.get(name), int):
+            available = int(labels.counts.min()) - self._grows
+            if not available:
+                raise ValueError("New rows lie between two of a class. Try rbo or ros.")
+            sampler.set_params(**{name: min(parameters[name], available)})
+        return sampler
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return tags
+
+
+def _interpolate(
+    sampler: Any,
+    encoder: Encoder,
+    points: Points,
+    labels: Labels,
+    targets: dict[int, int],
+    rng: Any,
+) -> tuple[Points, Integers]:
+    """Exactly the new points that `targets` asks for, and their classes."""
+    needed = {code: target - labels.counts[code] for code, target in targets.items()}
+    if encoder.levels:
+        sampler = _for_categories(sampler, encoder, points, sum(needed.values()))
+    if isinstance(sampler, ADASYN):  # it rounds each row's share, so ask for enough to trim
+        spare = {code: target + labels.counts[code] for code, target in targets.items()}
+        sampler.set_params(sampling_strategy=spare)
+    given = points.values if encoder.levels else encoder.matrix(points)
+    values, codes = (part[len(points) :] for part in sampler.fit_resample(given, labels.codes))
+    chosen = []
+    for code, count in needed.items():
+        rows = np.flatnonzero(codes == code)
+        if len(rows) < count:
+            raise ValueError(
+                f"It found no borderline rows in class {labels.classes[code]}. Try smote."
+            )
+        chosen.append(np.sort(rng.permutation(rows)[:count]))
+    rows = np.concatenate(chosen)
+    values = sparse.csr_array(values) if points.is_sparse else np.asarray(values, np.float64)
+    return Points(values, points.n_numeric).take(rows), codes[rows]
+
+
+def _for_categories(sampler: Any, encoder: Encoder, points: Points, n_new: int) -> Any:
+    sizes = {encoder.names[at]: len(levels) for at, levels in encoder.levels.items()}
+    if type(sampler) is not SMOTE or points.is_sparse:
+        raise ValueError(
+            f"It interpolates numbers, but these columns hold categories: "
+            f"{', '.join(map(repr, sizes))}. Ignore them, or try rbo or smote."
+        )
+    widest = max(sizes, key=sizes.__getitem__)
+    if max(n_new * sum(sizes.values()) * 5, sizes[widest] ** 2) > _MOST_VOTE_CELLS:
+        raise ValueError(
+            f"Column {widest!r} has {sizes[widest]:,} categories, too many for this many new rows. "
+            "Ignore it, or try rbo."
+        )
+    parameters = sampler.get_params(deep=False)
+    if not points.n_numeric:
+        return SMOTEN(**parameters)
+    return SMOTENC(list(range(points.n_numeric, points.width)), **parameters)
+
+
+def _nearest_in_class(matrix: Any, labels: Labels, new: Any, codes: Integers) -> Integers:
+    seeds = np.empty(len(codes), dtype=np.int64)
+    for code in np.unique(codes):
+        rows, own = np.flatnonzero(labels.codes == code), np.flatnonzero(codes == code)
+        search = NearestNeighbors(n_neighbors=1).fit(matrix[rows])
+        seeds[own] = rows[search.kneighbors(new[own], return_distance=False).ravel()]
+    return seeds
+
+
+def _new_rows(encoder: Encoder, points: Points, seeds: Integers, made: Points) -> NewRows:
+    old, split = points.take(seeds).values, points.n_numeric
+    donors = {}
+    for place, at in enumerate([] if points.is_sparse else encoder.levels, start=split):
+        codes, first_rows = np.unique(points.values[:, place], return_index=True)
+        wanted = made.values[:, place]
+        donors[at] = np.where(
+            wanted == old[:, place], seeds, first_rows[np.searchsorted(codes, wanted)]
+        )
+    return NewRows(seeds, sparse.csr_array(made.values[:, :split] - old[:, :split]), donors)

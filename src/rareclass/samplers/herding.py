@@ -1,0 +1,81 @@
+"""Undersampling by kernel herding (Chen, Welling and Smola, 2010)."""
+
+from typing import Any
+
+import numpy as np
+
+from rareclass._kernels.herding import Herd, herded_rows, herding_kernel
+from rareclass._kernels.lanes import Integers
+from rareclass._kernels.points import Points
+from rareclass._parameters import check_count, check_positive
+from rareclass._threads import Workers
+from rareclass.samplers.base import TableUndersampler
+from rareclass.samplers.herding_trials import FEW_KEPT, best_of_trials
+
+
+class HerdingUndersampler(TableUndersampler):
+    """Keep the rows that best stand for their whole class, in time about linear in the rows.
+
+    Parameters
+    ----------
+    bandwidth : float, default=4.0
+        The kernel is ``exp(-distance ** 2 / (bandwidth * m))``, where m is the class's median
+        squared distance. A wide one matches means and variances; a narrow one spreads the rows.
+    n_trials : int, default=16
+        Where at most 256 rows of a class are kept, this many slightly tilted subsets are herded,
+        and the one that best separates the classes is kept. 0 herds once, without a tilt.
+    ratio, sampling_strategy, standardize, ignore, categorical, random_state, n_jobs
+        As for `RadialUndersampler`.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        Positions in X of the rows kept, ascending.
+    left_out_, sampling_strategy_, n_features_in_, feature_names_in_
+        As for `RadialUndersampler`.
+
+    Examples
+    --------
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2], [9.0], [9.1]]
+    >>> y = ["ok"] * 6 + ["fraud"] * 2
+    >>> kept, _ = HerdingUndersampler(random_state=0).fit_resample(X, y)
+    >>> [round(x) for (x,) in kept]
+    [0, 5, 9, 9]
+    """
+
+    def __init__(
+        self,
+        *,
+        bandwidth: float = 4.0,
+        n_trials: int = 16,
+        ratio: float = 1.0,
+        sampling_strategy: Any = "auto",
+        standardize: bool = True,
+        ignore: Any = None,
+        categorical: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.n_trials = n_trials
+        self.ratio = ratio
+        self.sampling_strategy = sampling_strategy
+        self.standardize = standardize
+        self.ignore = ignore
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_parameters(self) -> None:
+        check_positive(self.bandwidth, "bandwidth")
+        check_count(self.n_trials, "n_trials", least=0)
+
+    def _removed(
+        self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
+    ) -> Integers:
+        if self.n_trials and len(smaller) and 0 < n_kept <= FEW_KEPT:
+            herd = Herd(own, n_kept, herding_kernel(own, self.bandwidth), workers)
+            kept = best_of_trials(herd, smaller, self.n_trials, rng, workers)
+        else:
+            kept = herded_rows(own, n_kept, self.bandwidth, workers)
+        return np.delete(np.arange(len(own)), kept)

@@ -1,0 +1,97 @@
+from pkgutil import resolve_name
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.combine import SMOTEENN, SMOTETomek
+from plain import blobs, standardised
+
+from rareclass.study.methods import METHODS, Effect
+
+WITH_RATIO = [
+    name
+    for name, method in METHODS.items()
+    if "ratio" in method.options and method.effect is not Effect.COMBINED
+]
+NUMBERS_ONLY = ["bord", "adasyn"]
+
+
+def build(name, **parameters):
+    return METHODS[name].build(random_state=0, **parameters)
+
+
+@pytest.mark.parametrize(
+    ("counts", "ratio", "fewer", "more"),
+    [
+        ((1000, 50), 0.5, [525, 50], [1000, 525]),
+        ((1000, 50), 0.01, [990, 50], [1000, 60]),
+        ((30, 130, 70), 0.75, [30, 55, 40], [105, 130, 115]),
+        ((50, 50), 1, [50, 50], [50, 50]),
+    ],
+)
+@pytest.mark.parametrize("name", WITH_RATIO)
+def test_ratio_gives_the_same_counts_for_all(name, counts, ratio, fewer, more):
+    _, labels = build(name, ratio=ratio).fit_resample(*blobs(counts))
+    assert np.bincount(labels).tolist() == (more if METHODS[name].effect is Effect.ADDS else fewer)
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in NUMBERS_ONLY])
+def test_mixed_tables_keep_their_rows_and_types(name, mixed):
+    X, y = mixed
+    sampler = build(name)
+    rows, labels = sampler.fit_resample(X, y)
+    kept = getattr(sampler, "sample_indices_", range(len(X)))
+    seeds = getattr(sampler, "seed_indices_", [])
+    pd.testing.assert_frame_equal(rows[: len(kept)], X.iloc[kept], check_exact=True)
+    assert labels.tolist() == y[[*kept, *seeds]].tolist()
+    assert len(rows) != len(X)
+
+
+@pytest.mark.parametrize("name", NUMBERS_ONLY)
+def test_a_method_that_needs_numbers_says_so(name, mixed):
+    with pytest.raises(ValueError, match="hold categories: 'online', 'checked', 'plan', 'city'"):
+        build(name).fit_resample(*mixed)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in METHODS if "imblearn" in METHODS[name].path and name != "adasyn"]
+)
+def test_numbers_give_what_imbalanced_learn_gives_once_standardised(name):
+    X, y = blobs((300, 40), width=3)
+    X = X * [1, 100, 0.01] + 5
+    peer = {"stl": SMOTETomek, "senn": SMOTEENN}.get(name, resolve_name(METHODS[name].path))()
+    if "random_state" in peer.get_params():
+        peer.set_params(random_state=np.random.RandomState(0))
+    expected = peer.fit_resample(standardised(X), y)[0] * X.std(0) + X.mean(0)
+    rows = build(name).fit_resample(X, y)[0]
+    np.testing.assert_allclose(np.sort(rows, axis=0), np.sort(expected, axis=0), rtol=1e-9)
+
+
+def test_smote_votes_on_categories():
+    X = pd.DataFrame({"x": np.arange(60) / 7, "kind": ["odd"] + ["usual"] * 59})
+    assert set(build("smote").fit_resample(X, np.arange(60) < 8)[0]["kind"][60:]) == {"usual"}
+
+
+@pytest.mark.parametrize("name", ["smote", "adasyn", "nm", "rbo"])
+def test_a_class_with_fewer_rows_than_neighbours(name):
+    assert len(set(np.bincount(build(name).fit_resample(*blobs((40, 2), width=1))[1]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "gap", "message"),
+    [
+        ("smote", (40, 1), 0, "class 1 has 1 row.*between two"),
+        ("bord", (40, 20), 99, "class 1 has 20 rows.*no borderline rows"),
+        ("adasyn", (40, 20), 99, "ADASYN cannot resample"),
+        ("enn", (99, 20, 1), 0, "class 2 has 1 row"),
+    ],
+)
+def test_what_cannot_work_says_why(name, counts, gap, message):
+    X, y = blobs(counts)
+    with pytest.raises(ValueError, match=message):
+        build(name).fit_resample(X + gap * y[:, None], y)
+
+
+def test_an_option_that_a_method_lacks_is_refused():
+    with pytest.raises(ValueError, match=r"smote takes no gamma\. These do: rbu, rbo"):
+        build("smote", gamma=1)
