@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 from rareclass import RadialUndersampler
 from rareclass._labels import similar_labels
 from rareclass.cli import main
+from rareclass.study.methods import METHODS
 
 COMMAND = [sys.executable, "-m", "rareclass"]
 RBU = ["--method", "rbu", "--target", "outcome"]
@@ -182,3 +184,35 @@ def test_a_long_run_shows_a_bar_and_stops_on_ctrl_c(tmp_path, output):
     os.close(screen)
     assert b"Summing" in shown
     assert not output.exists()
+
+
+def test_methods_lists_the_registry(capsys):
+    main(["methods"])
+    printed = capsys.readouterr().out
+    assert {line.split()[0] for line in printed.splitlines() if line.strip()} >= set(METHODS)
+    assert len(METHODS) == 20
+    assert "The default is herding" in printed
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("bord", "adasyn")])
+def test_every_method_writes_a_table_that_reads_back(claims, resample, output, method):
+    printed = resample(claims, "--target", "outcome", "--method", method)
+    before, after = (pd.read_csv(path, dtype=str) for path in (claims, output))
+    old, new = after[after["claim_id"].notna()], after[after["claim_id"].isna()]
+    assert old.index.tolist() == list(range(len(old)))
+    expected = before[before["claim_id"].isin(old["claim_id"])].reset_index(drop=True)
+    pd.testing.assert_frame_equal(old, expected)
+    assert (f"The last {len(new):,} rows are new" in printed) == (len(new) > 0)
+    for column in ("branch", "claim_type", "filed", "police_report", "currency", "outcome"):
+        assert set(new[column]) <= set(before[column])
+    assert new["policy_months"].str.fullmatch(r"-?\d+").all()
+    assert f"Wrote {len(after):,} rows" in printed
+
+
+def test_new_rows_follow_the_files_style(tmp_path, resample, output):
+    rows = [f"K{i};{i},25;see {i % 3} or 4;{'ja' if i < 5 else 'nein'}" for i in range(20)]
+    (tmp_path / "de.csv").write_text("\n".join(["id;Betrag;note;Betrug", *rows, ""]))
+    resample(tmp_path / "de.csv", "--target", "betrug", "--method", "rbo", "--ignore", "id")
+    new = output.read_text().splitlines()[21:]
+    assert len(new) == 10
+    assert all(re.fullmatch(r";-?\d,\d+;see \d or 4;ja", row) for row in new)

@@ -17,7 +17,7 @@ from rareclass._kernels.lanes import (
     store,
 )
 from rareclass._kernels.points import Points
-from rareclass._kernels.radial import Gaussian, gaussian
+from rareclass._kernels.radial import ThreeScales, gaussian
 from rareclass._kernels.rows import rows_of
 from rareclass._kernels.search import Index, Queries, Scratch, build_index, queries, scratch_for
 from rareclass._kernels.spatial_order import spatial_order
@@ -27,9 +27,10 @@ from rareclass._progress import progress
 from rareclass._threads import Workers, spans
 
 _TIE = 1e-12
+_NARROW_SHARES, _DETAILED_QUOTA = (0.2, 0.3), 128
 _MEDIAN_ROWS = 128
 _BLOCK_PICKS = 1024  # at most; more herd a little better, at a cost that grows with the square
-_SUBSET_BLOCK_PICKS = 128  # an ensemble averages over subsets, so each may be rougher
+_SUBSET_BLOCK_PICKS = 48  # an ensemble averages over subsets, so each may be rougher
 _CANDIDATES_A_PICK = 8
 _REFERENCES_A_PICK = 64  # sampling these adds 1/64 to a random sample's squared error
 _LEAST_ROWS = 4096  # of candidates and references
@@ -52,8 +53,14 @@ def _pair_distances(rows: Queries, squared: Floats) -> None:
             squared[row, other] = rows.distance(row, rows, other)
 
 
-def herding_kernel(points: Points, bandwidth: float) -> Gaussian:
-    return gaussian(np.sqrt(bandwidth) * typical_distance(points))
+def herding_kernel(points: Points, quota: int, bandwidth: float) -> ThreeScales:
+    """The wide part matches means and variances, and the narrow parts spread the rows.
+
+    A few rows cannot resolve fine detail, so the narrow parts grow with the quota.
+    """
+    widest = gaussian(np.sqrt(bandwidth) * typical_distance(points))
+    detail = min(1.0, quota / _DETAILED_QUOTA) ** 2
+    return ThreeScales(widest, widest.cutoff, *(share * detail for share in _NARROW_SHARES))
 
 
 def _split_quota(
@@ -74,7 +81,7 @@ def _split_quota(
 
 def herded_rows(points: Points, quota: int, bandwidth: float, workers: Workers) -> Integers:
     """The positions of `quota` rows that stand for all. The rows must be in random order."""
-    radial, picks = herding_kernel(points, bandwidth), []
+    radial, picks = herding_kernel(points, quota, bandwidth), []
     with progress("Herding", quota) as advance:
         for rows, share in _split_quota(points, quota, _BLOCK_PICKS, workers):
             herd = Herd(points.take(rows), share, radial, workers)
@@ -87,7 +94,7 @@ def herded_subsets(
     points: Points, quota: int, count: int, bandwidth: float, rng: Any, workers: Workers
 ) -> Integers:
     """`count` such subsets, one a row. No row is used again while its block has a less used one."""
-    radial = herding_kernel(points, bandwidth)
+    radial = herding_kernel(points, quota, bandwidth)
     blocks = _split_quota(points, quota, _SUBSET_BLOCK_PICKS, workers)
     inner = workers if len(blocks) == 1 else Workers(1)
 
@@ -117,7 +124,7 @@ class Herd:
     """
 
     def __init__(
-        self, block: Points, quota: int, radial: Gaussian, workers: Workers, n_subsets: int = 1
+        self, block: Points, quota: int, radial: ThreeScales, workers: Workers, n_subsets: int = 1
     ) -> None:
         def first(count: int) -> Points:
             return block.take(np.arange(min(len(block), max(_LEAST_ROWS, count))))
@@ -151,7 +158,7 @@ class Herd:
 def _pick(
     index: Index,
     rows: Queries,
-    radial: Gaussian,
+    radial: ThreeScales,
     goal: Floats,
     reached: Floats,
     scratch: Scratch,

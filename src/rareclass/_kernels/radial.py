@@ -49,6 +49,22 @@ def gaussian(spread: float) -> Gaussian:
     return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit)
 
 
+class ThreeScales(NamedTuple):
+    """A Gaussian blended with those of half and a quarter its spread. It is 1 at distance 0."""
+
+    widest: Gaussian
+    cutoff: float
+    half: float  # the share of each narrower one
+    quarter: float
+
+    def weigh(self, squared: Lanes) -> Lanes:
+        wide = greater(self.widest.weigh(squared), 1e-18)  # its 16th power must stay normal
+        narrower = wide * wide * (wide * wide)
+        narrowest = narrower * narrower * (narrower * narrower)
+        blend = multiply_add(narrower, self.half, wide * (1 - self.half - self.quarter))
+        return multiply_add(narrowest, self.quarter, blend)
+
+
 class WholePowerLaw(NamedTuple):
     """(1 + distance / spread) ** -power, by multiplication."""
 
@@ -83,6 +99,6 @@ def power_law(spread: float, power: float) -> WholePowerLaw | PowerLaw:
     return PowerLaw(float(spread), float(power))
 
 
-Radial = Gaussian | WholePowerLaw | PowerLaw
+Radial = Gaussian | ThreeScales | WholePowerLaw | PowerLaw
 
 inline_method(Gaussian.weigh)

@@ -7,8 +7,8 @@ from rareclass._kernels.lanes import Floats
 from rareclass._kernels.sums import Sources
 from rareclass._progress import progress
 
-_TOLERANCE = 1e-10
-_USUAL_PASSES = 17
+_TOLERANCE = 1e-8
+_USUAL_PASSES = 12
 
 
 def visit_shares(graph: Sources, alpha: float) -> Floats:

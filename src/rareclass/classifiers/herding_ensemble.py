@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, clone
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import check_random_state, get_tags
 
 from rareclass._kernels.herding import herded_subsets
@@ -16,6 +15,7 @@ from rareclass._labels import Labels
 from rareclass._parameters import check_count, check_positive
 from rareclass._progress import progress
 from rareclass._threads import Workers
+from rareclass._trees import LeanExtraTrees
 from rareclass.classifiers.base import TableClassifier
 from rareclass.classifiers.recalibration import Recalibration, class_scores
 
@@ -42,7 +42,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
     subset_ratio : float, optional
         Rows of each larger class in a subset, for each row of the rarest. By default 8, falling
         to 2 as the rarest class grows from 125 to 500 rows.
-    bandwidth : float, default=1.0
+    bandwidth : float, default=4.0
         As for `HerdingUndersampler`.
     standardize, ignore, categorical, random_state, n_jobs
         As for `RadialUndersampler`.
@@ -73,7 +73,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         *,
         n_estimators: int = 10,
         subset_ratio: float | None = None,
-        bandwidth: float = 1.0,
+        bandwidth: float = 4.0,
         standardize: bool = True,
         ignore: Any = None,
         categorical: Any = None,
@@ -98,9 +98,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         check_positive(self.bandwidth, "bandwidth")
         points, labels = self._learn_table(X, y, self.standardize)
         rng = check_random_state(self.random_state)
-        self.estimator_ = (
-            ExtraTreesClassifier(10) if self.estimator is None else clone(self.estimator)
-        )
+        self.estimator_ = LeanExtraTrees() if self.estimator is None else clone(self.estimator)
         members = [
             rng.permutation(np.flatnonzero(labels.codes == code))
             for code in range(len(labels.counts))

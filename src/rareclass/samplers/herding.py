@@ -19,8 +19,8 @@ class HerdingUndersampler(TableUndersampler):
     Parameters
     ----------
     bandwidth : float, default=4.0
-        The kernel is ``exp(-distance ** 2 / (bandwidth * m))``, where m is the class's median
-        squared distance. A wide one matches means and variances; a narrow one spreads the rows.
+        The kernel blends ``exp(-distance ** 2 / (c * m))`` at c = `bandwidth`, a quarter of it
+        and a sixteenth, where m is the class's median squared distance.
     n_trials : int, default=16
         Where at most 256 rows of a class are kept, this many slightly tilted subsets are herded,
         and the one that best separates the classes is kept. 0 herds once, without a tilt.
@@ -74,7 +74,7 @@ class HerdingUndersampler(TableUndersampler):
         self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
     ) -> Integers:
         if self.n_trials and len(smaller) and 0 < n_kept <= FEW_KEPT:
-            herd = Herd(own, n_kept, herding_kernel(own, self.bandwidth), workers)
+            herd = Herd(own, n_kept, herding_kernel(own, n_kept, self.bandwidth), workers)
             kept = best_of_trials(herd, smaller, self.n_trials, rng, workers)
         else:
             kept = herded_rows(own, n_kept, self.bandwidth, workers)

@@ -8,18 +8,18 @@ classes, and scored on the rows at hand, most of which the subset leaves out.
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 from scipy.stats import rankdata
-from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
+from rareclass._kernels.descent import mean_shares
 from rareclass._kernels.herding import Herd, typical_distance
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points, stack
 from rareclass._kernels.radial import power_law
 from rareclass._kernels.sums import Sources
 from rareclass._threads import Workers
+from rareclass._trees import as_tree_input, grow
 
 FEW_KEPT = 256
 _MOST_RIVALS = 1024
@@ -54,8 +54,7 @@ def best_of_trials(
         if error > _MOST_TILT**2 * random_error:
             amounts = amounts * _MOST_TILT * np.sqrt(random_error / error)
         subsets.append(herd.pick(goal + amounts @ effects))
-    with config_context(skip_parameter_validation=True):
-        scores = [judges.score(subset) for subset in subsets]
+    scores = [judges.score(subset) for subset in subsets]
     return subsets[int(np.argmax(np.round(scores, 6)))]
 
 
@@ -72,26 +71,21 @@ class _Judges:
         self._rivals = np.arange(len(own), len(self._points))
         self._radial = power_law(_DENSITY_SPREAD * typical_distance(own), _DENSITY_POWER)
         values = self._points.values
-        if sparse.issparse(values):
-            self._numbers = values
-            self._features = sparse.csr_matrix(values, dtype=np.float32)
-        else:
-            centred = values - values.mean(axis=0)
-            self._numbers = centred[:, : own.n_numeric]
-            self._features = np.clip(centred, -1e30, 1e30).astype(np.float32)
+        if not own.is_sparse:  # float32 trees and sums of squares need numbers near the origin
+            values = values - values.mean(axis=0)
+        self._centred, self._features = Points(values, own.n_numeric), as_tree_input(values)
+        self._numbers = values[:, : own.n_numeric]
         self._squares = self._numbers * self._numbers
         self.rival_density = self._density(self._rivals)
         self._rival_likelihood = self._likelihood(self._rivals)
-        self._tree = DecisionTreeClassifier()
+        self._tree = DecisionTreeClassifier(random_state=np.random.RandomState(0))
 
     def score(self, subset: Integers) -> float:
         density = expit(3 * np.log(self.rival_density / self._density(subset)))
         bayes = expit(2 * (self._rival_likelihood - self._likelihood(subset)))
         rows = np.append(subset, self._rivals)
-        self._tree.random_state = 0
-        checked = sparse.issparse(self._features)
-        self._tree.fit(self._features[rows], rows >= self._n_own, check_input=checked)
-        tree = self._tree.predict(self._features, check_input=checked)
+        grown = grow(self._tree, self._features[rows], (rows >= self._n_own).astype(np.int64))
+        tree = mean_shares([grown], self._centred)[:, 1]
         return (
             self._g_mean(density)
             + _BAYES_WEIGHT * self._g_mean(bayes)

@@ -68,7 +68,7 @@ _ALL = [
     Method("senn", "SMOTE with ENN", _COMBINED, _OVER + "SMOTE", _RATIO, "enn"),
 ]
 METHODS = {method.name: method for method in _ALL}
-DEFAULT_METHOD = "rbu"
+DEFAULT_METHOD = "herding"
 
 
 def find_method(name: str) -> Method:

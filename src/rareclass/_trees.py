@@ -1,0 +1,58 @@
+"""scikit-learn's trees on matrices that are already checked, without its overhead for each call."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree import ExtraTreeClassifier
+from sklearn.utils import check_random_state
+
+from rareclass._kernels.descent import Tree, mean_shares
+from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.points import Points
+
+
+def as_tree_input(matrix: Any) -> Any:
+    if sparse.issparse(matrix):
+        return sparse.csr_matrix(matrix, dtype=np.float32)
+    return np.clip(matrix, -1e37, 1e37).astype(np.float32)
+
+
+def grow(model: Any, matrix: Any, codes: Integers) -> Tree:
+    """Fit a scikit-learn tree on the result of `as_tree_input`, and keep what prediction needs."""
+    with config_context(skip_parameter_validation=True):
+        fitted = model.fit(matrix, codes, check_input=sparse.issparse(matrix)).tree_
+    children = np.column_stack([fitted.children_left, fitted.children_right])
+    children = np.where(children < 0, np.arange(len(children))[:, None], children)
+    children, feature = children.ravel().astype(np.uint32), fitted.feature.clip(0).astype(np.uint32)
+    return Tree(children, feature, fitted.threshold.copy(), fitted.value[:, 0].copy())
+
+
+class LeanExtraTrees(ClassifierMixin, BaseEstimator):
+    """The ensemble's default member: extra trees, for float64 matrices and classes 0, 1, ..."""
+
+    def __init__(self, n_trees: int = 10, random_state: Any = None) -> None:
+        self.n_trees = n_trees
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Integers) -> Self:
+        matrix = as_tree_input(X)
+        model = ExtraTreeClassifier(random_state=check_random_state(self.random_state))
+        self.classes_, self.trees_ = (
+            np.unique(y),
+            [grow(model, matrix, y) for _ in range(self.n_trees)],
+        )
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        return mean_shares(self.trees_, Points(X, X.shape[1]))
+
+    def predict(self, X: Any) -> Integers:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
