@@ -175,3 +175,63 @@ def test_new_rows_use_what_was_learned(convert):
     encoder.fit_transform(convert(pd.DataFrame({"x": [0.0, 2, 2, 4], "c": ["a", "b", None, "a"]})))
     new = encoder.transform(convert(pd.DataFrame({"x": [np.nan, 6, 2], "c": ["b", "z", None]})))
     np.testing.assert_allclose(new.values, [[0, 1], [8**0.5, 3], [0, 2]])
+
+
+def thinned(values):
+    return np.random.default_rng(0).permutation(np.append(values[:-30:70], values[-30:]))
+
+
+@pytest.mark.filterwarnings("ignore::rareclass.LeftOutWarning")
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (thinned(np.arange(3000)), True),
+        (thinned(5 + 1000 * np.arange(3000)), True),
+        (np.append(np.arange(400), [7, 7, 90]), True),
+        (np.random.default_rng(0).integers(1, 900, size=60).cumsum(), True),
+        (np.random.default_rng(0).integers(900, size=600), False),
+        (np.random.default_rng(0).integers(10**6, size=9000), False),
+        (1000 * np.random.default_rng(0).integers(200, size=100), False),
+        (np.sort(np.random.default_rng(0).integers(90, size=100)), False),
+    ],
+)
+def test_running_integers_are_told_from_measurements(values, expected):
+    assert (left_out(pd.DataFrame({"n": values})) == {"n": "identifier"}) == expected
+
+
+def test_numbers_held_as_text_are_measured_and_a_stray_word_is_named():
+    numbers = pd.Series(np.arange(50) % 30 / 4)
+    np.testing.assert_allclose(
+        distances(numbers.astype(str).to_frame()), distances(numbers.to_frame())
+    )
+    for held in (numbers.astype(str), numbers.astype(object)):
+        with pytest.raises(
+            CellError, match=r"'x' has text among its numbers \('\?'\), first in row 7"
+        ):
+            left_out(held.mask(numbers.index == 7, "?").to_frame("x"))
+
+
+@pytest.mark.parametrize(
+    ("seen", "later"),
+    [(["X", "007", "X"], [7]), ([1, 7, 1], ["7"]), ([1, 7, 1], [7.0]), ([False, True], ["TRUE"])],
+)
+def test_a_category_is_known_again_in_another_type(seen, later):
+    encoder = Encoder(categorical="c")
+    encoder.fit_transform(pd.DataFrame({"c": seen}))
+    assert encoder.transform(pd.DataFrame({"c": later})).values.tolist() == [[1]]
+
+
+def test_huge_integers_are_known_again_in_another_type():
+    encoder, frame = Encoder(), pd.DataFrame({"n": np.array([0, 0, 8, 8], np.uint64) + 2**63})
+    expected = encoder.fit_transform(frame).values
+    np.testing.assert_array_equal(encoder.transform(pl.from_pandas(frame)).values, expected)
+
+
+def test_later_tables_that_would_be_misread_are_refused():
+    encoder, frame = Encoder(), pd.DataFrame(np.eye(3) / 2)
+    encoder.fit_transform(frame)
+    with pytest.raises(ValueError, match="in the order"):
+        encoder.transform(frame[[2, 1, 0]])
+    frame[1] = pd.date_range("2024", periods=3)
+    with pytest.raises(ValueError, match="Column 1 no longer holds numbers"):
+        encoder.transform(frame)

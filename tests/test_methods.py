@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.combine import SMOTEENN, SMOTETomek
+from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.under_sampling import EditedNearestNeighbours
 from plain import blobs, standardised
 
+from rareclass import TableAdapter
 from rareclass.study.methods import METHODS, Effect
 
 WITH_RATIO = [
@@ -95,3 +98,41 @@ def test_what_cannot_work_says_why(name, counts, gap, message):
 def test_an_option_that_a_method_lacks_is_refused():
     with pytest.raises(ValueError, match=r"smote takes no gamma\. These do: rbu, rbo"):
         build("smote", gamma=1)
+
+
+def test_a_cleaner_may_not_wipe_out_a_class():
+    X, y = blobs((300, 8, 10), width=9)
+    with pytest.raises(ValueError, match="would remove a whole class: class 2 has 10 rows"):
+        build("enn").fit_resample(X - y[:, None], y)
+
+
+def test_distances_need_a_column():
+    X, y = np.ones((50, 2)), np.arange(50) < 9
+    assert len(build("rus").fit_resample(X, y)[1]) == 18
+    with pytest.raises(ValueError, match="No column is left"):
+        build("senn").fit_resample(X, y)
+
+
+def test_the_adapter_follows_the_samplers_own_strategy():
+    X, y = blobs((200, 40))
+    y = np.where(y, "fraud", "ok")
+    assert (
+        np.sum(TableAdapter(SMOTE(sampling_strategy=0.5)).fit_resample(X, y)[1] == "fraud") == 100
+    )
+    labels = TableAdapter(EditedNearestNeighbours(sampling_strategy=["fraud"])).fit_resample(X, y)[
+        1
+    ]
+    assert np.sum(labels == "ok") == 200 > 40 > np.sum(labels == "fraud")
+
+
+@pytest.mark.parametrize(
+    ("adapter", "message"),
+    [
+        (TableAdapter(SMOTEENN()), "give the second as cleaner="),
+        (TableAdapter(RandomOverSampler(shrinkage=1)), "not supported"),
+        (TableAdapter(EditedNearestNeighbours(), ratio=0.5), "takes no ratio"),
+    ],
+)
+def test_what_the_adapter_cannot_honour_is_refused(adapter, message):
+    with pytest.raises(ValueError, match=message):
+        adapter.fit_resample(*blobs())

@@ -31,12 +31,18 @@ class Labels:
         count = self.counts[code]
         return f"class {self.classes.tolist()[code]!r} has {count} row{'s' * int(count != 1)}"
 
+    def code_of(self, label: Any) -> int:
+        classes = self.classes.tolist()
+        if label not in classes:
+            raise ValueError(f"sampling_strategy names {label!r}, but the classes are {classes}.")
+        return classes.index(label)
+
     def refuse_stray_class(self) -> None:
         """One mistyped label must not shrink every class to a row or two."""
         if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW:
             stray = self.describe(int(self.counts.argmin()))
             raise ValueError(
-                f"Balancing would discard nearly everything, because {stray}. "
+                f"The other classes would be cut down for the sake of a stray label: {stray}. "
                 "Correct that label, or remove its rows."
             )
 

@@ -80,9 +80,10 @@ def test_trials_help_where_a_stray_value_would_blind_naive_bayes():
     assert np.mean(scores[16]) > np.mean(scores[0]) + 0.02
 
 
-@pytest.mark.parametrize("n_trials", [0, 16])
-def test_wide_sparse_keeps_the_rows_that_dense_does(n_trials):
-    X, y = sparse.random_array((300, 200), density=0.05, format="csr", rng=0), np.arange(300) < 20
+@pytest.mark.parametrize(("n_rows", "n_trials"), [(300, 0), (300, 16), (6000, 0)])
+def test_wide_sparse_keeps_the_rows_that_dense_does(n_rows, n_trials):
+    X = sparse.random_array((n_rows, 100), density=0.1, format="csr", rng=0)
+    y = np.arange(n_rows) % 5 == 0
     dense = kept_rows(X.toarray(), y, n_trials=n_trials)
     assert kept_rows(X, y, n_trials=n_trials).tolist() == dense.tolist()
 

@@ -7,7 +7,7 @@ from plain import blobs, gaussian_terms, squared_distances, standardised
 from scipy import sparse
 
 from rareclass import RadialOversampler
-from rareclass._kernels.climbing import Climb, climb
+from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points
 from rareclass._threads import Workers
 from rareclass.samplers import radial_over
@@ -18,7 +18,7 @@ def neighbourhood(values, seed, n_neighbors, n_numeric=None):
     return order if n_neighbors is None else order[: n_neighbors + 1]
 
 
-def plain_climb(values, n_numeric, signs, seed, state, axes, frozen, settings):
+def plain_climb(values, n_numeric, signs, seed, state, axes, settings):
     """The algorithm as written, drawing the same shuffles as the kernel."""
     hood = neighbourhood(values, seed, settings.n_neighbors, n_numeric)
 
@@ -26,6 +26,10 @@ def plain_climb(values, n_numeric, signs, seed, state, axes, frozen, settings):
         return abs(
             gaussian_terms(point[None], values[hood], settings.gamma, n_numeric) @ signs[hood]
         )
+
+    def stays_in_range(axis, direction):
+        low, high = values[:, axis].min() - 1e-9, values[:, axis].max() + 1e-9
+        return low <= point[axis] + direction * settings.step_size <= high
 
     def shuffled_moves():
         nonlocal state
@@ -38,7 +42,7 @@ def plain_climb(values, n_numeric, signs, seed, state, axes, frozen, settings):
 
     point, moves, reverse = values[seed].copy(), shuffled_moves(), None
     for _ in range(settings.n_steps):
-        move = next((move for move in moves if move != reverse and not frozen[move[0]]), None)
+        move = next((move for move in moves if move != reverse and stays_in_range(*move)), None)
         if move is None:
             break
         trial = point.copy()
@@ -62,14 +66,15 @@ def test_kernel_matches_the_plain_version(form, settings):
         values[:, 1:] *= rng.random((150, 4)) < 0.5
     points = Points(sparse.csr_array(values) if form == "sparse" else values, n_numeric)
     seeds, keys = rng.choice(np.flatnonzero(y), 12), rng.integers(2**64, size=12, dtype=np.uint64)
-    axes, frozen = np.array([0, 1, 3, 4]), (rng.random((12, 5)) < 0.2).astype(float)
+    movable = rng.random((150, 5)) < 0.8
+    freedom = Freedom(sparse.csr_array(movable), values.min(0), values.max(0))
     with Workers(None) as workers:
-        shifts = climb(
-            points, signs, seeds, keys, axes, sparse.csr_array(frozen), settings, workers
-        )
+        shifts = climb(points, signs, seeds, keys, freedom, settings, workers)
     expected = [
-        plain_climb(values, n_numeric, signs, seed, int(key), axes, stuck, settings)
-        for seed, key, stuck in zip(seeds, keys, frozen, strict=True)
+        plain_climb(
+            values, n_numeric, signs, seed, int(key), np.flatnonzero(movable[seed]), settings
+        )
+        for seed, key in zip(seeds, keys, strict=True)
     ]
     assert np.any(expected)
     np.testing.assert_allclose(shifts.toarray(), expected, atol=1e-12)
@@ -123,11 +128,20 @@ def test_categories_come_from_the_seed(mixed):
     pd.testing.assert_frame_equal(grown[still][240:].set_axis(seeds.index), seeds[still])
 
 
-def test_wide_sparse_gives_the_rows_that_dense_does():
+def test_wide_sparse_rows_move_only_in_their_stored_cells():
     X, y = sparse.random_array((80, 300), density=0.03, format="csr", rng=0), np.arange(80) < 9
-    sampler = RadialOversampler(gamma=10, n_steps=30, random_state=0)
-    grown, _ = sampler.fit_resample(X, y)
-    np.testing.assert_allclose(grown.toarray(), sampler.fit_resample(X.toarray(), y)[0], atol=1e-12)
+    sampler = RadialOversampler(gamma=10, random_state=0)
+    new = sampler.fit_resample(X, y)[0].toarray()[80:]
+    np.testing.assert_array_equal(new != 0, X.toarray()[sampler.seed_indices_] != 0)
+    assert sampler.copy_fraction_ == 0
+
+
+def test_numbers_stay_in_range_and_flags_stay_flags():
+    X, y = blobs()
+    frame = pd.DataFrame({"gain": (X[:, 0] - 1).clip(0), "flag": 1.0 * (X[:, 1] > 1), "x": X[:, 2]})
+    grown, _ = RadialOversampler(random_state=0).fit_resample(frame, y)
+    assert grown.agg(["min", "max"]).equals(frame.agg(["min", "max"]))
+    assert (grown["gain"].nunique() > frame["gain"].nunique(), grown["flag"].nunique()) == (True, 2)
 
 
 def test_any_number_of_threads():

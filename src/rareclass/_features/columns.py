@@ -1,6 +1,6 @@
 """What one column of a frame holds, and its values as numbers or codes."""
 
-import re
+from decimal import Decimal, InvalidOperation
 from enum import StrEnum
 from typing import Any
 
@@ -42,8 +42,6 @@ _BY_CONTENT = {
     **dict.fromkeys(["date", "datetime", "datetime64", "period"], Kind.DATE),
     **dict.fromkeys(["timedelta", "timedelta64", "time"], Kind.DURATION),
 }
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_ENOUGH_TO_JUDGE = 20  # cells
 _DAY = pd.Timedelta(days=1)
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 
@@ -65,49 +63,29 @@ def stored_kind(column: pd.Series) -> Kind:
     return _BY_CONTENT.get(content, Kind.CATEGORY)
 
 
-def kind_of_levels(levels: pd.Index, codes: Integers, may_identify: bool) -> Kind:
-    """Whether a column of labels really holds categories."""
-    n_present = np.count_nonzero(codes >= 0)
-    if len(levels) + (n_present < len(codes)) < 2:
-        return Kind.CONSTANT
-    if len(levels) < 3 or levels.inferred_type not in ("string", "bytes", "mixed", "mixed-integer"):
-        return Kind.CATEGORY
-    if _ISO_DATE.fullmatch(str(levels[0])) and _dates(levels, "coerce").notna().all():
-        return Kind.DATE
-    distinct_share = len(levels) / n_present if n_present >= _ENOUGH_TO_JUDGE else 0
-    if distinct_share > 0.5 and _mean_words(levels) >= 3:
-        return Kind.FREE_TEXT
-    # Repeating a few rows does not turn an order code into a category.
-    distinct = len(levels) == len(codes) or distinct_share >= 0.9
-    return Kind.IDENTIFIER if may_identify and distinct else Kind.CATEGORY
+def recode(levels: np.ndarray, known: pd.Index) -> Integers:
+    """Each level's position in `known`, or -1. The text "7" and the number 7 are one category.
 
-
-def _mean_words(levels: pd.Index) -> float:
-    return float(np.mean([len(str(level).split()) for level in levels[:: len(levels) // 200 + 1]]))
-
-
-def is_running(values: Floats) -> bool:
-    """Whether integers look like row numbers, even shuffled and with gaps, as in a training fold.
-
-    They must all differ, and be packed so closely that measurements would surely have collided.
+    Readers guess types file by file, so a later batch may hold the same codes in another type.
     """
-    values = values[~np.isnan(values)]
-    count = len(values)
-    if count < 3:
-        return False
-    span = values.max() - values.min() + 1
-    expected_collisions = count * (count - 1) / (2 * span)
-    if span < count or (span > count and expected_collisions < 10):
-        return False
-    return bool((np.diff(np.sort(values)) > 0).all())
+    positions = known.get_indexer(pd.Index(levels, dtype=object))
+    if len(unseen := np.flatnonzero(positions < 0)):
+        by_spelling = {
+            (isinstance(each, str), _spelling(each)): at for at, each in enumerate(known)
+        }
+        for at in unseen:
+            positions[at] = by_spelling.get(
+                (not isinstance(levels[at], str), _spelling(levels[at])), -1
+            )
+    return positions
 
 
-def is_identifier(column: pd.Series) -> bool:
-    kind = Kind.NUMBER if column.dtype.kind == "c" else stored_kind(column)
-    if kind is Kind.CATEGORY:
-        codes, levels = factorize(column)
-        return kind_of_levels(pd.Index(levels, dtype=object), codes, True) is Kind.IDENTIFIER
-    return kind is Kind.INTEGER and is_running(as_floats(column, kind, integer_origin(column)))
+def _spelling(value: Any) -> Decimal | str:
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        return str(value).casefold()
+    return number if number.is_finite() else str(value)
 
 
 def factorize(column: Any) -> tuple[Integers, np.ndarray]:
@@ -134,17 +112,17 @@ def integer_origin(column: pd.Series) -> int:
 def as_floats(column: pd.Series, kind: Kind, origin: int = 0) -> Floats:
     """Numbers as they are, and dates and durations in days. NaN marks a missing cell."""
     if kind is Kind.DATE:
-        column = (pd.Series(_dates(column, "raise")) - _EPOCH).dt.total_seconds() / 86_400
+        column = (pd.Series(as_dates(column, "raise")) - _EPOCH).dt.total_seconds() / 86_400
     elif kind is Kind.DURATION:
         column = pd.to_timedelta(column if column.dtype.kind == "m" else column.astype(str)) / _DAY
     elif origin:
-        column = column - origin
+        column = column.astype(object).map(lambda value: value - origin, na_action="ignore")
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _dates(values: Any, errors: str) -> Any:
+def as_dates(values: Any, errors: str) -> Any:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     elif isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind == "M":

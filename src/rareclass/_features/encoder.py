@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rareclass._features import columns, scaling
+from rareclass._features import columns, guesses, scaling
 from rareclass._features.columns import MEASURED, Kind
 from rareclass._features.inputs import Input, read_input
 from rareclass._kernels.lanes import Floats, Integers
@@ -46,7 +46,7 @@ class Encoder:
 
     def fit_transform(self, X: Any) -> Points:
         table = read_input(X)
-        self.names = table.names
+        self.names, self._was_frame = table.names, table.is_frame
         floats, codes = self._learn_columns(table)
         numbers = self._numbers(table, floats)
         self._medians, self._had_missing = scaling.medians(numbers), scaling.has_missing(numbers)
@@ -59,6 +59,13 @@ class Encoder:
 
     def transform(self, X: Any) -> Points:
         table = read_input(X)
+        if (
+            self._was_frame
+            and table.is_frame
+            and set(table.names) == set(self.names)
+            and table.names != self.names
+        ):
+            raise ValueError("The columns must be in the order that they had in fit.")
         numbers = self.scaling.apply(self._filled(self._numbers(table, {})))
         return self._points(numbers, [self._codes(table, at) for at in self.levels])
 
@@ -79,22 +86,30 @@ class Encoder:
         return matrix.toarray() if narrow else _with_short_indices(matrix)
 
     @property
-    def movable_axes(self) -> Integers:
-        """The coordinates that stand for numbers, and not for dates."""
+    def _movable_axes(self) -> Integers:
+        """The coordinates that stand for quantities, and not for dates or flags."""
         dates = [at for at, kind in self.kinds.items() if kind in (Kind.DATE, Kind.DURATION)]
-        return np.flatnonzero(~np.isin(self.measured, dates))
+        return np.flatnonzero(~np.isin(self.measured, dates + self._still))
 
-    def missing_cells(self, X: Any) -> Any:
-        """A CSR array with a 1 where a numeric coordinate was filled in."""
-        table = read_input(X)
-        if not self._had_missing:
-            return sparse.csr_array((table.values.shape[0], len(self.measured)))
-        numbers = self._numbers(table, {})[:, self.scaling.varies]
-        return sparse.csr_array(numbers != numbers, dtype=np.float64)
+    def movable_cells(self, X: Any, points: Points) -> Any:
+        """A CSR array that marks the coordinates in which new rows may differ from these.
+
+        Missing cells stay missing, and the zeros of a wide sparse matrix stay zeros.
+        """
+        axes = np.isin(np.arange(points.n_numeric), self._movable_axes)
+        cells = points.values != 0 if points.is_sparse else np.ones((len(points), len(axes)), bool)
+        cells = sparse.csr_array(cells * axes)
+        if self._had_missing:
+            numbers = self._numbers(read_input(X), {})[:, self.scaling.varies]
+            missing = sparse.csr_array(numbers != numbers)
+            missing.resize(cells.shape)
+            cells = cells > missing
+        cells.eliminate_zeros()
+        return cells.sorted_indices()
 
     def in_user_units(self, shifts: Any) -> Any:
         """CSR shifts of the points, as shifts of the table's own movable columns."""
-        axes, shape = self.movable_axes, (shifts.shape[1], len(self.names))
+        axes, shape = self._movable_axes, (shifts.shape[1], len(self.names))
         return shifts @ sparse.csr_array(
             (self.scaling.scale[axes], (axes, self.measured[axes])), shape
         )
@@ -106,7 +121,7 @@ class Encoder:
             at
             for at, kind in self.kinds.items()
             if kind is Kind.IDENTIFIER
-            or (kind is Kind.IGNORED and columns.is_identifier(table.column(at)))
+            or (kind is Kind.IGNORED and guesses.is_identifier(table.column(at)))
         ]
 
     def _one_hots(self, codes: Any) -> list[Any]:
@@ -118,6 +133,7 @@ class Encoder:
         self.kinds = dict.fromkeys(table.positions(self.ignore, "ignore"), Kind.IGNORED)
         self.levels: dict[int, pd.Index] = {}
         self._origins: dict[int, int] = {}
+        self._still: list[int] = []  # flags that are stored as numbers
         declared = set(table.positions(self.categorical, "categorical"))
         is_mixed = isinstance(table.values, pd.DataFrame)
         floats, codes = {}, []
@@ -130,14 +146,16 @@ class Encoder:
                 cells, values = columns.factorize(column)
                 levels = pd.Index(values, dtype=object)
                 if at not in declared:
-                    kind = columns.kind_of_levels(levels, cells, table.is_frame)
+                    kind = guesses.kind_of_levels(column, levels, cells, table.is_frame)
                 if kind is Kind.CATEGORY:
                     self.levels[at] = levels
                     codes.append(np.where(cells < 0, len(levels), cells))
             if kind in MEASURED:
                 self._origins[at] = columns.integer_origin(column) if kind is Kind.INTEGER else 0
                 floats[at] = columns.as_floats(column, kind, self._origins[at])
-                if kind is Kind.INTEGER and table.is_frame and columns.is_running(floats[at]):
+                if table.is_frame and _is_flag(floats[at]):
+                    self._still.append(at)
+                if kind is Kind.INTEGER and table.is_frame and guesses.is_running(floats[at]):
                     kind = Kind.IDENTIFIER
             self.kinds[at] = kind
 
@@ -175,8 +193,11 @@ class Encoder:
         kind = self.kinds.get(at, Kind.NUMBER)
         if kind is Kind.CONSTANT:
             return np.zeros(table.values.shape[0])
+        column = table.column(at)
         try:
-            return columns.as_floats(table.column(at), kind, self._origins.get(at, 0))
+            if column.dtype.kind in "Mm" and kind in (Kind.NUMBER, Kind.INTEGER):
+                raise TypeError(f"its type is {column.dtype}.")
+            return columns.as_floats(column, kind, self._origins.get(at, 0))
         except (TypeError, ValueError) as error:
             name = table.names[at]
             raise ValueError(f"Column {name!r} no longer holds {kind}s: {error}") from error
@@ -188,7 +209,7 @@ class Encoder:
         """Known categories, then one code for missing, then one for all that were not seen."""
         known = self.levels[at]
         cells, levels = columns.factorize(table.column(at))
-        recoded = known.get_indexer(pd.Index(levels, dtype=object))
+        recoded = columns.recode(levels, known)
         return np.append(np.where(recoded < 0, len(known) + 1, recoded), len(known))[cells]
 
     def _points(self, numbers: Any, codes: list[Integers]) -> Points:
@@ -207,9 +228,14 @@ class Encoder:
         if named:
             warn(
                 f"Left out of distances: {', '.join(named)}. "
-                "Name a column in ignore= to agree, or in categorical= to use it.",
+                "Keep these from later steps too. Name a column in ignore= to agree, "
+                "or in categorical= to use it.",
                 LeftOutWarning,
             )
+
+
+def _is_flag(values: Floats) -> bool:
+    return not (np.any(values > 1) or np.any(values < 0) or np.any(values % 1 > 0))
 
 
 def _with_short_indices(matrix: Any) -> Any:

@@ -38,14 +38,14 @@ class Input:
             if len(columns) != len(self.names):
                 raise ValueError(f"A mask for {parameter} needs {len(self.names)} values.")
             return np.flatnonzero(columns).tolist()
-        return sorted({at for column in columns for at in self._find(column, parameter)})
+        return sorted({self._find(column, parameter) for column in columns})
 
-    def _find(self, column: Any, parameter: str) -> list[int]:
+    def _find(self, column: Any, parameter: str) -> int:
         if self.is_frame and column in self.names:
-            return [position for position, name in enumerate(self.names) if name == column]
+            return self.names.index(column)
         width = len(self.names)
         if isinstance(column, Integral) and -width <= int(column) < width:
-            return [int(column) % width]
+            return int(column) % width
         if not self.is_frame:
             raise ValueError(f"{parameter} takes positions from 0 to {width - 1}, not {column!r}.")
         hint = suggest(str(column), map(str, self.names))

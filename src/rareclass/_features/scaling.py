@@ -41,6 +41,11 @@ def _sparse_medians(numbers: Any) -> Floats:
     return result
 
 
+def column_ranges(numbers: Any) -> tuple[Floats, Floats]:
+    low, high = numbers.min(axis=0), numbers.max(axis=0)
+    return (low.toarray().ravel(), high.toarray().ravel()) if sparse.issparse(low) else (low, high)
+
+
 def has_missing(numbers: Any) -> bool:
     return bool(np.isnan(numbers.data if sparse.issparse(numbers) else numbers).any())
 
@@ -67,9 +72,7 @@ class Scaling:
 
     @classmethod
     def learn(cls, numbers: Any, standardize: bool) -> "Scaling":
-        low, high = numbers.min(axis=0), numbers.max(axis=0)
-        if sparse.issparse(numbers):
-            low, high = low.toarray().ravel(), high.toarray().ravel()
+        low, high = column_ranges(numbers)
         varies = low < high
         if not standardize:
             return cls(varies, np.zeros(varies.sum()), np.ones(varies.sum()))

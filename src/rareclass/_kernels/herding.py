@@ -29,6 +29,7 @@ from rareclass._threads import Workers, spans
 _TIE = 1e-12
 _NARROW_SHARES, _DETAILED_QUOTA = (0.2, 0.3), 128
 _MEDIAN_ROWS = 128
+_PROJECTIONS = 24
 _BLOCK_PICKS = 1024  # at most; more herd a little better, at a cost that grows with the square
 _SUBSET_BLOCK_PICKS = 48  # an ensemble averages over subsets, so each may be rougher
 _CANDIDATES_A_PICK = 8
@@ -68,15 +69,25 @@ def _split_quota(
 ) -> list[tuple[Integers, int]]:
     """Blocks of rows, each with its share of `quota`, up to about `most`.
 
-    Dense blocks are compact in space. Within a block the rows keep their random order.
+    Blocks are compact in space. Within a block the rows keep their random order.
     """
     n_rows = len(points)
     size = -(-n_rows // max(1, -(-quota // most)))
-    whole = size == n_rows or points.is_sparse
-    order = np.arange(n_rows) if whole else spatial_order(points, size, workers)
+    order = np.arange(n_rows) if size == n_rows else spatial_order(_narrowed(points), size, workers)
     edges = np.append(np.arange(0, n_rows, size), n_rows)
     quotas = np.diff(edges * quota // n_rows).tolist()
     return [(np.sort(order[a:b]), n) for a, b, n in zip(edges[:-1], edges[1:], quotas, strict=True)]
+
+
+def _narrowed(points: Points) -> Points:
+    """Wide points as a few random projections, which are alike for dense and sparse."""
+    if points.n_numeric <= _PROJECTIONS and not points.is_sparse:
+        return points
+    directions = np.random.default_rng(0).normal(size=(points.n_numeric, _PROJECTIONS))
+    numbers = points.values[:, : points.n_numeric] @ (directions / np.sqrt(_PROJECTIONS))
+    if not points.is_sparse:
+        numbers = np.hstack([numbers, points.values[:, points.n_numeric :]])
+    return Points(np.ascontiguousarray(numbers), _PROJECTIONS)
 
 
 def herded_rows(points: Points, quota: int, bandwidth: float, workers: Workers) -> Integers:

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC
+from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 from imblearn.over_sampling.base import BaseOverSampler
-from imblearn.under_sampling import NearMiss
-from imblearn.under_sampling.base import BaseUnderSampler
+from imblearn.under_sampling import NearMiss, RandomUnderSampler
+from imblearn.under_sampling.base import BaseCleaningSampler, BaseUnderSampler
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
@@ -23,6 +23,10 @@ from rareclass.samplers.new_rows import NewRows
 _MOST_VOTE_CELLS = 1e9  # SMOTENC holds one for each category, neighbour and new row
 
 
+class _UnsuitableError(ValueError):
+    """A cause that has nothing to do with the size of a class."""
+
+
 class TableAdapter(TableSampler):
     """Run an imbalanced-learn sampler on standardised distances, and return the user's own rows.
 
@@ -32,10 +36,10 @@ class TableAdapter(TableSampler):
     Parameters
     ----------
     sampler : imbalanced-learn sampler
-        Its `random_state` is set from this one's, and so are its counts if it takes any.
+        An undersampler, cleaner or oversampler. Its own `sampling_strategy` gives the targets.
     cleaner : imbalanced-learn sampler, optional
         Applied afterwards to all rows, old and new, as in SMOTEENN.
-    ratio, sampling_strategy, standardize, ignore, categorical, random_state
+    ratio, standardize, ignore, categorical, random_state
         As for `RadialUndersampler`.
 
     Attributes
@@ -61,7 +65,6 @@ class TableAdapter(TableSampler):
         cleaner: Any = None,
         *,
         ratio: float = 1.0,
-        sampling_strategy: Any = "auto",
         standardize: bool = True,
         ignore: Any = None,
         categorical: Any = None,
@@ -70,7 +73,6 @@ class TableAdapter(TableSampler):
         self.sampler = sampler
         self.cleaner = cleaner
         self.ratio = ratio
-        self.sampling_strategy = sampling_strategy
         self.standardize = standardize
         self.ignore = ignore
         self.categorical = categorical
@@ -84,32 +86,58 @@ class TableAdapter(TableSampler):
     def _sampling_type(self) -> str:
         return "over-sampling" if self._grows else "under-sampling"
 
+    @property
+    def _cleans(self) -> bool:
+        return isinstance(self.sampler, BaseCleaningSampler)
+
+    @property
+    def sampling_strategy(self) -> Any:
+        return "auto" if self._cleans else self.sampler.sampling_strategy
+
     def _check_parameters(self) -> None:
-        if not hasattr(self.sampler, "fit_resample"):
-            raise ValueError(f"sampler must be an imbalanced-learn sampler, not {self.sampler!r}.")
+        if not isinstance(self.sampler, BaseOverSampler | BaseUnderSampler | BaseCleaningSampler):
+            raise ValueError(
+                f"sampler must be an undersampler, cleaner or oversampler, not {self.sampler!r}. "
+                "To combine two, give the second as cleaner=."
+            )
+        if getattr(self.sampler, "replacement", False) or getattr(self.sampler, "shrinkage", None):
+            raise ValueError("A sampler's replacement and shrinkage are not supported.")
+        if self._cleans and self.ratio != 1:
+            raise ValueError(f"{type(self.sampler).__name__} takes no ratio.")
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         encoder, points, labels, targets = self._prepare(X, y)
         refuse_stray_class(labels, self.sampling_strategy, targets)
-        targets = {
-            code: target for code, target in targets.items() if target != labels.counts[code]
-        }
+        targets = {code: count for code, count in targets.items() if count != labels.counts[code]}
         rng = check_random_state(self.random_state)
+        name = " with ".join(
+            type(each).__name__ for each in (self.sampler, self.cleaner) if each is not None
+        )
         try:
+            is_blind = isinstance(self.sampler, RandomOverSampler | RandomUnderSampler)
+            if not (is_blind or len(encoder.measured) or encoder.levels):
+                raise _UnsuitableError("No column is left to measure distances on.")
             kept, seeds, made = self._sample(encoder, points, labels, targets, rng)
             if self.cleaner is not None:
                 together = encoder.matrix(stack([points.take(kept), made]))
-                cleaner = clone(self.cleaner)
+                cleaner = _cleaner_by_code(self.cleaner, labels)
                 cleaner.fit_resample(together, labels.codes[np.append(kept, seeds)])
                 left = np.sort(cleaner.sample_indices_)
                 old, new = left[left < len(kept)], left[left >= len(kept)] - len(kept)
                 kept, seeds, made = kept[old], seeds[new], made.take(new)
         except (ValueError, RuntimeError) as error:
-            smallest = labels.describe(int(labels.counts.argmin()))
-            name = type(self.sampler).__name__
-            raise ValueError(
-                f"{name} cannot resample this table, where {smallest}. {error}"
-            ) from error
+            smallest = f", where {labels.describe(int(labels.counts.argmin()))}"
+            where = "" if isinstance(error, _UnsuitableError) else smallest
+            raise ValueError(f"{name} cannot resample this table{where}. {error}") from error
+
+        counts = np.bincount(labels.codes[np.append(kept, seeds)], minlength=len(labels.counts))
+        for code in np.flatnonzero(counts == 0).tolist():
+            if targets.get(code) != 0:
+                raise ValueError(f"{name} would remove a whole class: {labels.describe(code)}.")
+        if self._cleans:
+            self.sampling_strategy_ = dict(
+                zip(labels.classes.tolist(), counts.tolist(), strict=True)
+            )
         self.sample_indices_ = kept
         return self._assemble(X, y, encoder, kept, _new_rows(encoder, points, seeds, made))
 
@@ -119,7 +147,7 @@ class TableAdapter(TableSampler):
         """The rows kept, the seeds of the new points, and those points."""
         everyone = np.arange(len(points))
         sampler = self._configured(labels, targets, rng)
-        if not targets and isinstance(sampler, BaseOverSampler | BaseUnderSampler):
+        if not (targets or self._cleans):
             return everyone, everyone[:0], points.take(everyone[:0])
         if sampler.__sklearn_tags__().sampler_tags.sample_indices:
             sampler.fit_resample(encoder.matrix(points), labels.codes)
@@ -145,11 +173,11 @@ class TableAdapter(TableSampler):
         return everyone, seeds, made
 
     def _configured(self, labels: Labels, targets: dict[int, int], rng: Any) -> Any:
-        sampler = clone(self.sampler)
+        sampler = _cleaner_by_code(self.sampler, labels) if self._cleans else clone(self.sampler)
         parameters = sampler.get_params(deep=False)
         if "random_state" in parameters:
             sampler.set_params(random_state=rng)
-        if isinstance(sampler, BaseOverSampler | BaseUnderSampler):
+        if not self._cleans:
             sampler.set_params(sampling_strategy=targets)
         # These look for neighbours within the smallest class, which may have too few rows.
         name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
@@ -164,6 +192,13 @@ class TableAdapter(TableSampler):
         tags = super().__sklearn_tags__()
         tags.sampler_tags.sample_indices = True
         return tags
+
+
+def _cleaner_by_code(cleaner: Any, labels: Labels) -> Any:
+    strategy = cleaner.sampling_strategy
+    if isinstance(strategy, list):
+        strategy = [labels.code_of(label) for label in strategy]
+    return clone(cleaner).set_params(sampling_strategy=strategy)
 
 
 def _interpolate(
@@ -199,13 +234,13 @@ def _interpolate(
 def _for_categories(sampler: Any, encoder: Encoder, points: Points, n_new: int) -> Any:
     sizes = {encoder.names[at]: len(levels) for at, levels in encoder.levels.items()}
     if type(sampler) is not SMOTE or points.is_sparse:
-        raise ValueError(
+        raise _UnsuitableError(
             f"It interpolates numbers, but these columns hold categories: "
             f"{', '.join(map(repr, sizes))}. Ignore them, or try rbo or smote."
         )
     widest = max(sizes, key=sizes.__getitem__)
     if max(n_new * sum(sizes.values()) * 5, sizes[widest] ** 2) > _MOST_VOTE_CELLS:
-        raise ValueError(
+        raise _UnsuitableError(
             f"Column {widest!r} has {sizes[widest]:,} categories, too many for this many new rows. "
             "Ignore it, or try rbo."
         )

@@ -30,15 +30,10 @@ def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -
 
 
 def _by_code(strategy: dict[Any, Any], labels: Labels) -> dict[int, int]:
-    codes = {label: code for code, label in enumerate(labels.classes.tolist())}
-    for label, count in strategy.items():
-        if label not in codes:
-            raise ValueError(
-                f"sampling_strategy names {label!r}, but the classes are {list(codes)}."
-            )
+    for count in strategy.values():
         if count != int(count):
             raise ValueError(f"sampling_strategy takes whole numbers of rows, not {count!r}.")
-    return {codes[label]: int(count) for label, count in strategy.items()}
+    return {labels.code_of(label): int(count) for label, count in strategy.items()}
 
 
 def refuse_stray_class(labels: Labels, strategy: Any, targets: dict[int, int]) -> None:

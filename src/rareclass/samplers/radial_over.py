@@ -7,7 +7,8 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from rareclass._kernels.climbing import Climb, climb
+from rareclass._features.scaling import column_ranges
+from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points, stack
 from rareclass._parameters import check_count, check_positive
 from rareclass._threads import Workers
@@ -18,8 +19,9 @@ from rareclass.samplers.new_rows import NewRows
 class RadialOversampler(TableSampler, BaseOverSampler):
     """Add minority rows, each moved from a real one toward where the classes balance.
 
-    The original rows come first, unchanged. Only numbers move, and integers stay integers.
-    Categories, flags, dates and missing cells are the seed row's, and identifiers are empty.
+    The original rows come first, unchanged. Only numbers move, within their column's range, and
+    integers stay integers. Categories, flags, dates and missing cells are the seed row's, and
+    identifiers are empty.
 
     Parameters
     ----------
@@ -101,7 +103,7 @@ class RadialOversampler(TableSampler, BaseOverSampler):
         encoder, points, labels, targets = self._prepare(X, y)
         rng = check_random_state(self.random_state)
         settings = Climb(self.gamma, self.step_size, self.n_steps, self.n_neighbors)
-        axes, missing = encoder.movable_axes, encoder.missing_cells(X)
+        movable, (low, high) = encoder.movable_cells(X, points), column_ranges(points.values)
         all_seeds, all_shifts = [np.empty(0, np.int64)], [sparse.csr_array((0, points.n_numeric))]
         larger: list[Points] = []  # the classes already dealt with, new rows included
         with Workers(self.n_jobs) as workers:
@@ -117,8 +119,8 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                     signs = np.where(np.arange(len(field)) < len(own), -1.0, 1.0)
                     seeds = rng.randint(len(own), size=n_new)
                     keys = rng.randint(2**64, size=n_new, dtype=np.uint64)
-                    frozen = missing[rows[seeds]]
-                    shifts = climb(field, signs, seeds, keys, axes, frozen, settings, workers)
+                    freedom = Freedom(movable[rows], low, high)
+                    shifts = climb(field, signs, seeds, keys, freedom, settings, workers)
                     all_seeds.append(rows[seeds])
                     all_shifts.append(shifts)
                     if len(larger) + 1 < len(labels.counts):
