@@ -14,15 +14,14 @@ import numpy as np
 
 from rareclass.datasets import load_keel
 
-_ENOUGH_SECONDS = 6
 _MOST_RUNS = 51
 
 
-def seconds(function):
-    """Median wall time, over as many runs as fit in a few seconds. Warm it up first."""
+def seconds(function, enough=6):
+    """Median wall time, over as many runs as fit in `enough` seconds. Warm it up first."""
     time.sleep(0.3)  # BLAS and OpenMP threads spin for a while after the other side's run
     times = []
-    while sum(times) < _ENOUGH_SECONDS and len(times) < _MOST_RUNS:
+    while sum(times) < enough and len(times) < _MOST_RUNS:
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)

@@ -32,6 +32,7 @@ _MEDIAN_ROWS = 128
 _PROJECTIONS = 24
 _BLOCK_PICKS = 1024  # at most; more herd a little better, at a cost that grows with the square
 _SUBSET_BLOCK_PICKS = 48  # an ensemble averages over subsets, so each may be rougher
+_THREADED_STEPS = 2e8  # below this, blocks spend their time in Python, and threads only contend
 _CANDIDATES_A_PICK = 8
 _REFERENCES_A_PICK = 64  # sampling these adds 1/64 to a random sample's squared error
 _LEAST_ROWS = 4096  # of candidates and references
@@ -107,7 +108,9 @@ def herded_subsets(
     """`count` such subsets, one a row. No row is used again while its block has a less used one."""
     radial = herding_kernel(points, quota, bandwidth)
     blocks = _split_quota(points, quota, _SUBSET_BLOCK_PICKS, workers)
-    inner = workers if len(blocks) == 1 else Workers(1)
+    steps = len(points) * _SUBSET_BLOCK_PICKS * count * steps_per_pair(points)
+    by_block = len(blocks) > 1 and steps > _THREADED_STEPS
+    outer, inner = (workers, Workers(1)) if by_block else (Workers(1), workers)
 
     def herd_block(task: tuple[tuple[Integers, int], int]) -> Integers:
         (rows, share), seed = task
@@ -121,7 +124,7 @@ def herded_subsets(
 
     parts, seeds = [], rng.randint(2**31 - 1, size=len(blocks)).tolist()
     with progress("Herding", len(blocks)) as advance:
-        for part in workers.map(herd_block, list(zip(blocks, seeds, strict=True))):
+        for part in outer.map(herd_block, list(zip(blocks, seeds, strict=True))):
             parts.append(part)
             advance(1)
     return np.hstack(parts)

@@ -189,6 +189,13 @@ def total(builder: Any, a: Any) -> Any:
 
 
 @_operation(types.float64)
+def dot(builder: Any, a: Any, b: Any) -> Any:
+    start, flags = ir.DoubleType()(-0.0), ("reassoc", "contract")
+    products = builder.fmul(a, b, flags=flags)
+    return _call(builder, "vector.reduce.fadd", start.type, start, products, flags=flags)
+
+
+@_operation(types.float64)
 def largest(builder: Any, a: Any) -> Any:
     return _call(builder, "vector.reduce.fmax", ir.DoubleType(), a, flags=("nnan", "nsz"))
 

@@ -4,7 +4,15 @@ import math
 from typing import NamedTuple
 
 from rareclass._kernels.compiling import inline_method
-from rareclass._kernels.lanes import Lanes, full, greater, multiply_add, shift_exponent, square_root
+from rareclass._kernels.lanes import (
+    Lanes,
+    full,
+    greater,
+    lesser,
+    multiply_add,
+    shift_exponent,
+    square_root,
+)
 
 # exp(-36.8) is under half of float64's epsilon: added to 1, it changes nothing.
 _NEGLIGIBLE_EXPONENT = 36.8
@@ -24,7 +32,6 @@ _COEFFICIENTS = (
     0.6931471805599462,
     1.0,
 )
-_LOWEST_EXPONENT = -900.0  # stops short of the subnormal numbers, which are slow
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
@@ -33,11 +40,12 @@ class Gaussian(NamedTuple):
 
     rate: float  # the power of two for each unit of squared distance
     cutoff: float  # the squared distance beyond which the weight is negligible
+    ceiling: float  # where it stops falling, short of the slow subnormal numbers
 
     def weigh(self, squared: Lanes) -> Lanes:
-        exponent = greater(squared * self.rate, _LOWEST_EXPONENT)
-        whole = exponent + _ROUNDER
-        fraction = exponent - (whole - _ROUNDER)
+        squared = lesser(squared, self.ceiling)
+        whole = multiply_add(squared, self.rate, _ROUNDER)
+        fraction = multiply_add(squared, self.rate, _ROUNDER - whole)
         power = full(_LEADING)
         for coefficient in _COEFFICIENTS:
             power = multiply_add(power, fraction, coefficient)
@@ -46,7 +54,7 @@ class Gaussian(NamedTuple):
 
 def gaussian(spread: float) -> Gaussian:
     unit = min(max(float(spread), 1e-150), 1e150) ** 2
-    return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit)
+    return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit, 600 * unit)
 
 
 class ThreeScales(NamedTuple):

@@ -7,6 +7,7 @@ from rareclass._kernels.lanes import (
     LANES,
     Floats,
     at_most,
+    dot,
     full,
     load,
     multiply_add,
@@ -176,10 +177,10 @@ def _tile_sums(
                         c, d = zero_lane(c, lane + 2.0), zero_lane(d, lane + 3.0)
                     elif symmetric:
                         tile_weights, at = load(weights, tile), row - first * LANES
-                        mirrored[at] += total(a * tile_weights)
-                        mirrored[at + 1] += total(b * tile_weights)
-                        mirrored[at + 2] += total(c * tile_weights)
-                        mirrored[at + 3] += total(d * tile_weights)
+                        mirrored[at] += dot(a, tile_weights)
+                        mirrored[at + 1] += dot(b, tile_weights)
+                        mirrored[at + 2] += dot(c, tile_weights)
+                        mirrored[at + 3] += dot(d, tile_weights)
                     partial = multiply_add(a, weights[row], partial)
                     partial = multiply_add(b, weights[row + 1], partial)
                     partial = multiply_add(c, weights[row + 2], partial)
