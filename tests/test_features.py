@@ -235,3 +235,10 @@ def test_later_tables_that_would_be_misread_are_refused():
     frame[1] = pd.date_range("2024", periods=3)
     with pytest.raises(ValueError, match="Column 1 no longer holds numbers"):
         encoder.transform(frame)
+
+
+@pytest.mark.parametrize("in_pandas", [False, True])
+def test_arrow_dictionaries_of_numbers_are_categories(in_pandas):
+    table = pa.table({"shop": pa.array([1, 50, 900, 1]).dictionary_encode()})
+    X = table.to_pandas(types_mapper=pd.ArrowDtype) if in_pandas else table
+    assert distances(X)[0].tolist() == [0, 1, 1, 0]

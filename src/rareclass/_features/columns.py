@@ -51,7 +51,8 @@ def stored_kind(column: pd.Series) -> Kind:
     dtype = column.dtype
     if dtype.kind == "c":
         raise ValueError(f"Complex data not supported, in column {column.name!r}.")
-    if isinstance(dtype, pd.CategoricalDtype):
+    is_dictionary = isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
+    if is_dictionary or isinstance(dtype, pd.CategoricalDtype):
         return Kind.CATEGORY
     if dtype.kind in _BY_DTYPE:
         return _BY_DTYPE[dtype.kind]
@@ -90,12 +91,8 @@ def _spelling(value: Any) -> Decimal | str:
 
 def factorize(column: Any) -> tuple[Integers, np.ndarray]:
     """A code for each cell, -1 where it is missing, and the value behind each code."""
-    if isinstance(column.dtype, pd.ArrowDtype):
-        stored = column.dtype.pyarrow_dtype
-        if column.dtype.kind == "f":  # Arrow keeps NaN apart from null
-            column = column.astype(np.float64)
-        elif pa.types.is_dictionary(stored):  # pandas fails on the unsigned codes of Polars
-            column = column.astype(pd.ArrowDtype(stored.value_type))
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "f":
+        column = column.astype(np.float64)  # Arrow keeps NaN apart from null
     codes, levels = pd.factorize(column)
     return codes.astype(np.int64, copy=False), np.asarray(levels)
 
@@ -114,7 +111,9 @@ def as_floats(column: pd.Series, kind: Kind, origin: int = 0) -> Floats:
     if kind is Kind.DATE:
         column = (pd.Series(as_dates(column, "raise")) - _EPOCH).dt.total_seconds() / 86_400
     elif kind is Kind.DURATION:
-        column = pd.to_timedelta(column if column.dtype.kind == "m" else column.astype(str)) / _DAY
+        if column.dtype.kind != "m":  # times of day, which pandas reads only as text
+            column = column.astype(str).where(column.notna())
+        column = pd.to_timedelta(column) / _DAY
     elif origin:
         column = column.astype(object).map(lambda value: value - origin, na_action="ignore")
     if isinstance(column.dtype, pd.SparseDtype):

@@ -8,6 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -55,7 +56,11 @@ class Input:
 def pandas_series(series: nw.Series[Any]) -> pd.Series:
     if series.dtype == nw.Object or series.dtype in (nw.Int128, nw.UInt128):
         return pd.Series(series.to_list(), dtype=object, name=series.name)
-    return pd.Series(pd.arrays.ArrowExtensionArray(series.to_arrow()), name=series.name)
+    cells = series.to_arrow()
+    if pa.types.is_dictionary(cells.type):  # pandas cannot take the unsigned codes of Polars
+        signed = cells.cast(pa.dictionary(pa.int32(), cells.type.value_type))
+        return signed.to_pandas().rename(series.name)
+    return pd.Series(pd.arrays.ArrowExtensionArray(cells), name=series.name)
 
 
 def pandas_frame(X: Any) -> pd.DataFrame | None:

@@ -7,6 +7,7 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+from rareclass._containers import take_rows
 from rareclass._features.scaling import column_ranges
 from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points, stack
@@ -103,7 +104,7 @@ class RadialOversampler(TableSampler, BaseOverSampler):
         encoder, points, labels, targets = self._prepare(X, y)
         rng = check_random_state(self.random_state)
         settings = Climb(self.gamma, self.step_size, self.n_steps, self.n_neighbors)
-        movable, (low, high) = encoder.movable_cells(X, points), column_ranges(points.values)
+        low, high = column_ranges(points.values)
         all_seeds, all_shifts = [np.empty(0, np.int64)], [sparse.csr_array((0, points.n_numeric))]
         larger: list[Points] = []  # the classes already dealt with, new rows included
         with Workers(self.n_jobs) as workers:
@@ -119,7 +120,7 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                     signs = np.where(np.arange(len(field)) < len(own), -1.0, 1.0)
                     seeds = rng.randint(len(own), size=n_new)
                     keys = rng.randint(2**64, size=n_new, dtype=np.uint64)
-                    freedom = Freedom(movable[rows], low, high)
+                    freedom = Freedom(encoder.movable_cells(take_rows(X, rows), own), low, high)
                     shifts = climb(field, signs, seeds, keys, freedom, settings, workers)
                     all_seeds.append(rows[seeds])
                     all_shifts.append(shifts)
