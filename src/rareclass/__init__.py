@@ -15,10 +15,11 @@ _HOMES = {
     "RandomWalkClassifier": "classifiers.random_walk",
     "RadialUndersampler": "samplers.radial_under",
     "TableAdapter": "samplers.adapter",
+    "minority_types": "diagnosis",
     "mutual_class_potential": "potential",
     "resample_file": "files",
 }
-_SUBMODULES = ("datasets", "tables")
+_SUBMODULES = ("datasets", "stats", "tables")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         HerdingEnsembleClassifier as HerdingEnsembleClassifier,
     )
     from rareclass.classifiers.random_walk import RandomWalkClassifier as RandomWalkClassifier
+    from rareclass.diagnosis import minority_types as minority_types
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
     from rareclass.files import resample_file as resample_file
