@@ -10,6 +10,8 @@ from typing import Self, TypeVar
 
 import joblib
 
+from rareclass._progress import progress
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -63,6 +65,17 @@ class Workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def run(
+        self, description: str, function: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        """All results of `map`, under a progress bar that counts tasks."""
+        results = []
+        with progress(description, len(tasks)) as advance:
+            for result in self.map(function, tasks):
+                results.append(result)
+                advance(1)
+        return results
 
     def __enter__(self) -> Self:
         return self

@@ -50,7 +50,8 @@ class Encoder:
         floats, codes = self._learn_columns(table)
         numbers = self._numbers(table, floats)
         self._medians, self._had_missing = scaling.medians(numbers), scaling.has_missing(numbers)
-        numbers = self._filled(numbers)
+        if self._had_missing:
+            numbers = scaling.filled(numbers, self._medians)
         self.scaling = scaling.Scaling.learn(numbers, self.standardize)
         self.measured = self._numeric[self.scaling.varies]
         self.kinds |= dict.fromkeys(self._numeric[~self.scaling.varies].tolist(), Kind.CONSTANT)
@@ -66,8 +67,11 @@ class Encoder:
             and table.names != self.names
         ):
             raise ValueError("The columns must be in the order that they had in fit.")
-        numbers = self.scaling.apply(self._filled(self._numbers(table, {})))
-        return self._points(numbers, [self._codes(table, at) for at in self.levels])
+        numbers = self._numbers(table, {})
+        if scaling.has_missing(numbers):
+            numbers = scaling.filled(numbers, self._medians)
+        codes = [self._codes(table, at) for at in self.levels]
+        return self._points(self.scaling.apply(numbers), codes)
 
     def coordinates(self, points: Points) -> list[Any]:
         """Blocks of plain Euclidean coordinates: the numbers, then a sparse block a category."""
@@ -201,9 +205,6 @@ class Encoder:
         except (TypeError, ValueError) as error:
             name = table.names[at]
             raise ValueError(f"Column {name!r} no longer holds {kind}s: {error}") from error
-
-    def _filled(self, numbers: Any) -> Any:
-        return scaling.filled(numbers, self._medians) if scaling.has_missing(numbers) else numbers
 
     def _codes(self, table: Input, at: int) -> Integers:
         """Known categories, then one code for missing, then one for all that were not seen."""

@@ -22,7 +22,6 @@ from rareclass._kernels.radial import Gaussian, gaussian
 from rareclass._kernels.rows import Compressed, compressed, rows_of
 from rareclass._kernels.sums import RADIAL_STEPS
 from rareclass._kernels.tiles import padded, tile_count
-from rareclass._progress import progress
 from rareclass._threads import Workers, spans
 
 # Knuth's linear congruential generator. Each new row has its own, so threads cannot matter.
@@ -97,11 +96,7 @@ def climb(
         return taken * step_size
 
     steps = n_steps * (_STEP_LATENCY + 2 * lanes * RADIAL_STEPS)
-    parts = []
-    with progress("Placing new rows", len(seeds)) as advance:
-        for part in workers.map(run, spans(len(seeds), steps)):
-            parts.append(part)
-            advance(part.shape[0])
+    parts = workers.run("Placing new rows", run, spans(len(seeds), steps))
     return sparse.vstack(parts, format="csr")[np.argsort(by_seed)]
 
 

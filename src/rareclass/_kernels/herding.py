@@ -40,7 +40,7 @@ _LEAST_ROWS = 4096  # of candidates and references
 
 def typical_distance(points: Points) -> float:
     """The root of the median nonzero squared distance, or 1. The rows must be in random order."""
-    sample = points.take(np.arange(min(len(points), _MEDIAN_ROWS)))
+    sample = points.part(0, _MEDIAN_ROWS)
     if len(np.unique(sample.first_copies())) < _MEDIAN_ROWS // 8 < len(points) // 8:
         sample = points.take(np.unique(points.first_copies())[:_MEDIAN_ROWS])
     squared = np.zeros((len(sample), len(sample)))
@@ -122,12 +122,8 @@ def herded_subsets(
             uses[subsets[-1]] += 1
         return rows[np.array(subsets)]
 
-    parts, seeds = [], rng.randint(2**31 - 1, size=len(blocks)).tolist()
-    with progress("Herding", len(blocks)) as advance:
-        for part in outer.map(herd_block, list(zip(blocks, seeds, strict=True))):
-            parts.append(part)
-            advance(1)
-    return np.hstack(parts)
+    seeds = rng.randint(2**31 - 1, size=len(blocks)).tolist()
+    return np.hstack(outer.run("Herding", herd_block, list(zip(blocks, seeds, strict=True))))
 
 
 class Herd:
@@ -141,7 +137,7 @@ class Herd:
         self, block: Points, quota: int, radial: ThreeScales, workers: Workers, n_subsets: int = 1
     ) -> None:
         def first(count: int) -> Points:
-            return block.take(np.arange(min(len(block), max(_LEAST_ROWS, count))))
+            return block.part(0, max(_LEAST_ROWS, count))
 
         self.quota, self.radial = quota, radial
         self.candidates = first(quota * (_CANDIDATES_A_PICK + n_subsets - 1))

@@ -17,7 +17,6 @@ from rareclass._kernels.search import (
 from rareclass._kernels.spatial_order import spatial_order
 from rareclass._kernels.sums import SEARCH_SLOWDOWN, steps_per_pair
 from rareclass._kernels.tiles import row_distances
-from rareclass._progress import progress
 from rareclass._threads import Workers, spans
 
 _JUST_UNDER = 1 - 1e-12  # a row that only ties with the farthest so far does not displace it
@@ -36,16 +35,13 @@ def nearest_others(points: Points, rows: Integers, count: int, workers: Workers)
     found, squared = np.zeros((len(slots), count), np.int64), np.full((len(slots), count), np.inf)
     search = _search_sparse if points.is_sparse else _search_dense
 
-    def run(span: tuple[int, int]) -> int:
+    def run(span: tuple[int, int]) -> None:
         part = slice(*span)
         arrays = (scratch_for(index), np.empty(LANES), found[part], squared[part])
         search(index, stored, n_rows, slots[part], *arrays)  # type: ignore[arg-type]
-        return span[1] - span[0]
 
     tasks = spans(len(slots), n_rows * steps_per_pair(points) * SEARCH_SLOWDOWN, _BATCH)
-    with progress("Finding neighbours", len(slots)) as advance:
-        for done in workers.map(run, tasks):
-            advance(done)
+    workers.run("Finding neighbours", run, tasks)
     return order[found[back]]
 
 

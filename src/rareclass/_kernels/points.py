@@ -36,6 +36,10 @@ class Points:
         values = self.values[rows] if self.is_sparse else self.values.take(rows, axis=0)
         return Points(values, self.n_numeric)
 
+    def part(self, start: int, stop: int) -> "Points":
+        """Consecutive rows, as a slice gives them: dense ones are not copied."""
+        return Points(self.values[start:stop], self.n_numeric)
+
     def moved(self, shifts: Any) -> "Points":
         """Each row plus its row of `shifts`, a CSR array over the leading numeric columns."""
         shifts = sparse.csr_array((shifts.data, shifts.indices, shifts.indptr), self.values.shape)

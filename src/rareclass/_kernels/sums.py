@@ -91,15 +91,12 @@ class Sources:
     def _searched_sums(self, points: Points, weights: Floats, own: bool, share: float) -> Floats:
         rows, sums = queries(points), np.empty(len(points))
 
-        def run(span: tuple[int, int]) -> int:
+        def run(span: tuple[int, int]) -> None:
             scratch = scratch_for(self.index)
             _search_sums(self.index, rows, *span, weights, self.radial, own, scratch, sums)
-            return span[1] - span[0]
 
         steps = share * len(weights) * steps_per_pair(points) * SEARCH_SLOWDOWN
-        with progress("Summing over neighbours", len(points)) as advance:
-            for done in self.workers.map(run, spans(len(points), steps)):
-                advance(done)
+        self.workers.run("Summing over neighbours", run, spans(len(points), steps))
         return sums
 
 

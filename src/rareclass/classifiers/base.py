@@ -15,9 +15,9 @@ from rareclass._parameters import check_n_jobs
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """Reads any table, at `fit` and afterwards, through one `Encoder`."""
 
-    def _learn_table(self, X: Any, y: Any, standardize: bool = True) -> tuple[Points, Labels]:
+    def _learn_table(self, X: Any, y: Any) -> tuple[Points, Labels]:
         check_n_jobs(self.n_jobs)
-        encoder = Encoder(standardize, self.ignore, self.categorical)
+        encoder = Encoder(self.standardize, self.ignore, self.categorical)
         points = encoder.fit_transform(X)
         validate_data(self, X, skip_check_array=True)
         labels = read_labels(y, len(points), indicators=False)

@@ -1,6 +1,5 @@
 """An ensemble whose members each see every rare row and a herded subset of the others."""
 
-from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,6 @@ from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
 from rareclass._labels import Labels
 from rareclass._parameters import check_count, check_positive
-from rareclass._progress import progress
 from rareclass._threads import Workers
 from rareclass._trees import LeanExtraTrees
 from rareclass.classifiers.base import TableClassifier
@@ -96,7 +94,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         if self.subset_ratio is not None:
             check_positive(self.subset_ratio, "subset_ratio")
         check_positive(self.bandwidth, "bandwidth")
-        points, labels = self._learn_table(X, y, self.standardize)
+        points, labels = self._learn_table(X, y)
         rng = check_random_state(self.random_state)
         self.estimator_ = LeanExtraTrees() if self.estimator is None else clone(self.estimator)
         members = [
@@ -114,7 +112,8 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
             return member.fit(self._matrix(points.take(rows)), labels.codes[rows])
 
         tasks = [(rows, _seeded(self.estimator_, rng)) for rows in [*subsets, *trials]]
-        fitted = list(self._each("Fitting members", fit_member, tasks, len(subsets[0])))
+        with self._workers(len(subsets[0])) as workers:
+            fitted = workers.run("Fitting members", fit_member, tasks)
         self.estimators_, self.estimators_samples_ = fitted[: len(subsets)], subsets
         self.class_prior_ = labels.counts / len(points)
         kept = np.bincount(labels.codes[subsets[0]])
@@ -144,14 +143,10 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
                 if len(rows) <= quota:
                     parts.append(np.tile(rows, (self.n_estimators, 1)))
                 else:
-                    own = points.take(rows)
-                    parts.append(
-                        rows[
-                            herded_subsets(
-                                own, quota, self.n_estimators, self.bandwidth, rng, workers
-                            )
-                        ]
+                    picks = herded_subsets(
+                        points.take(rows), quota, self.n_estimators, self.bandwidth, rng, workers
                     )
+                    parts.append(rows[picks])
         return list(np.sort(np.hstack(parts)))
 
     def _matrix(self, points: Points) -> Any:
@@ -163,29 +158,23 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
             else matrix
         )
 
-    def _each(
-        self, doing: str, function: Callable[[Any], Any], tasks: Sequence[Any], n_rows: int
-    ) -> Iterator[Any]:
-        n_jobs = self.n_jobs if n_rows >= _THREADED_ROWS else 1
-        with Workers(n_jobs) as workers, progress(doing, len(tasks)) as advance:
-            for result in workers.map(function, tasks):
-                advance(1)
-                yield result
+    def _workers(self, n_rows: int) -> Workers:
+        return Workers(self.n_jobs if n_rows >= _THREADED_ROWS else 1)
 
     def predict_proba(self, X: Any) -> Floats:
         """The mean of the members' calibrated probabilities, in the order of `classes_`."""
         points = self._points(X)
-        size = _PREDICTED_ROWS
 
         def predict_rows(start: int) -> Floats:
-            matrix = self._matrix(points.take(np.arange(start, min(start + size, len(points)))))
+            matrix = self._matrix(points.part(start, start + _PREDICTED_ROWS))
             scores = (
                 class_scores(member, matrix, len(self.classes_)) for member in self.estimators_
             )
             return np.mean([self._recalibration(each) for each in scores], axis=0)
 
-        starts = range(0, len(points), size)
-        return np.vstack(list(self._each("Predicting", predict_rows, starts, len(points))))
+        starts = range(0, len(points), _PREDICTED_ROWS)
+        with self._workers(len(points)) as workers:
+            return np.vstack(workers.run("Predicting", predict_rows, starts))
 
     def predict(self, X: Any) -> np.ndarray:
         """The class whose probability is largest relative to its rate."""

@@ -81,7 +81,7 @@ class RandomWalkClassifier(TableClassifier):
         for name in ("alpha", "beta", "power", "scale"):
             check_positive(getattr(self, name), name)
         check_share(self.alpha, "alpha")
-        points, labels = self._learn_table(X, y, self.standardize)
+        points, labels = self._learn_table(X, y)
         blocks = self._encoder.coordinates(points)
         self._centres = [block.mean(axis=0) for block in blocks]
         offsets = _Offsets(blocks, self._centres)

@@ -157,9 +157,10 @@ class TableAdapter(TableSampler):
             return np.unique(sampler.sample_indices_), everyone[:0], points.take(everyone[:0])
 
         if not self._grows:  # such as centroids, which stand in for the whole class
-            matrix, codes = sampler.fit_resample(encoder.matrix(points), labels.codes)
+            given = encoder.matrix(points)
+            matrix, codes = sampler.fit_resample(given, labels.codes)
             new = np.flatnonzero(np.isin(codes, list(targets)))
-            seeds = _nearest_in_class(encoder.matrix(points), labels, matrix[new], codes[new])
+            seeds = _nearest_in_class(given, labels, matrix[new], codes[new])
             made = points.take(seeds)
             if points.is_sparse:
                 made = Points(sparse.csr_array(matrix[new]), points.n_numeric)
@@ -262,7 +263,8 @@ def _nearest_in_class(matrix: Any, labels: Labels, new: Any, codes: Integers) ->
 def _new_rows(encoder: Encoder, points: Points, seeds: Integers, made: Points) -> NewRows:
     old, split = points.take(seeds).values, points.n_numeric
     donors = {}
-    for place, at in enumerate([] if points.is_sparse else encoder.levels, start=split):
+    coded = encoder.levels if len(seeds) and not points.is_sparse else {}
+    for place, at in enumerate(coded, start=split):
         codes, first_rows = np.unique(points.values[:, place], return_index=True)
         wanted = made.values[:, place]
         donors[at] = np.where(

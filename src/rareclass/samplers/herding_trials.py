@@ -37,9 +37,7 @@ def best_of_trials(
 ) -> Integers:
     """Positions among the herd's candidates. `rivals` must be in random order."""
     n_rows, quota = len(herd.candidates), herd.quota
-    judges = _Judges(
-        herd.candidates, rivals.take(np.arange(min(len(rivals), _MOST_RIVALS))), workers
-    )
+    judges = _Judges(herd.candidates, rivals.part(0, _MOST_RIVALS), workers)
     nearness = _ranks(judges.rival_density[:n_rows])
     tilts = np.array([_ranks(herd.mean), nearness]) / n_rows
     effects = np.array([herd.embed(tilt) for tilt in tilts])
