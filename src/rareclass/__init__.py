@@ -17,9 +17,9 @@ _HOMES = {
     "TableAdapter": "samplers.adapter",
     "minority_types": "diagnosis",
     "mutual_class_potential": "potential",
-    "resample_file": "files",
+    "resample_file": "files.resampling",
 }
-_SUBMODULES = ("datasets", "stats", "tables")
+_SUBMODULES = ("datasets", "plots", "stats", "tables")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import minority_types as minority_types
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
-    from rareclass.files import resample_file as resample_file
+    from rareclass.files.resampling import resample_file as resample_file
     from rareclass.potential import mutual_class_potential as mutual_class_potential
     from rareclass.samplers.adapter import TableAdapter as TableAdapter
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler

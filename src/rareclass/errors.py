@@ -3,8 +3,9 @@
 import sys
 import traceback
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from difflib import get_close_matches
+from typing import Any
 
 
 class CellError(ValueError):
@@ -39,3 +40,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = [repr(each) for each in by_folded.values()]
     more = f" and {len(names) - 20} more" if len(names) > 20 else ""
     return f"Choose from {', '.join(names[:20])}{more}."
+
+
+def listed(reasons: Mapping[Any, str], most: int = 12) -> str:
+    """Columns with their reasons, as part of a sentence."""
+    named = [f"{name!r} ({reason})" for name, reason in reasons.items()]
+    if len(named) > most:
+        named[most:] = [f"and {len(named) - most} more"]
+    return ", ".join(named) or "no columns"

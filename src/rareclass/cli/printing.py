@@ -28,3 +28,8 @@ def print_table(header: Sequence[str], rows: Sequence[Iterable[str | int]]) -> N
     for row in rows:
         table.add_row(*(f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row))
     _console().print(table)
+
+
+def note_similar_labels(pairs: Iterable[tuple[str, str]]) -> None:
+    for one, other in pairs:
+        say(f"Check the labels {one!r} and {other!r}: they were treated as different classes.")

@@ -1,17 +1,17 @@
 """`rareclass resample`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
+from rareclass.cli.options import AS_FOUND, Reading, Seed
 from rareclass.study.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
-    from rareclass.files import Resampled
+    from rareclass.files.resampling import Resampled
 
 _MOSTLY = 0.9
-_MOST_NAMED = 12
 
 
 def resample(
@@ -23,12 +23,10 @@ def resample(
     method: str = DEFAULT_METHOD,
     ratio: float | None = None,
     gamma: float | None = None,
-    seed: Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))] = 0,
+    seed: Seed = 0,
     ignore: list[str] | None = None,
     categorical: list[str] | None = None,
-    decimal: Literal[".", ","] | None = None,
-    dates: Literal["dmy", "mdy"] | None = None,
-    encoding: str | None = None,
+    reading: Reading = AS_FOUND,
 ) -> None:
     """Balance the classes of a CSV or KEEL file.
 
@@ -48,24 +46,14 @@ def resample(
         The share of the gap between classes to close, from 0 to 1. By default, all of it.
     gamma
         For rbu and rbo, the spread of each row's influence, in standard deviations (0.05).
-    seed
-        The same seed gives the same output.
     ignore
         A column to keep, but leave out of distances. May be repeated.
     categorical
         A column to treat as categories, such as numeric codes. May be repeated.
-    decimal
-        The decimal mark, if the file does not show it.
-    dates
-        The order of day and month, if the file does not show it.
-    encoding
-        The text encoding, if it is misjudged.
     """
-    from rareclass.tables import read_table
+    table = reading.read(file)
 
-    table = read_table(file, decimal=decimal, dates=dates, encoding=encoding)
-
-    from rareclass.files import resample_file
+    from rareclass.files.resampling import resample_file
 
     result = resample_file(
         table,
@@ -82,17 +70,14 @@ def resample(
 
 
 def _report(result: "Resampled", output: str) -> None:
-    from rareclass.cli.printing import print_table, say
+    from rareclass.cli.printing import note_similar_labels, print_table, say
+    from rareclass.errors import listed
 
     counts = [(label, count, result.after[label]) for label, count in result.before.items()]
     print_table(["Class", "Before", "After"], counts)
     say("")
-    for one, other in result.similar_labels:
-        say(f"Check the labels {one!r} and {other!r}: they were treated as different classes.")
-    left_out = [f"{name!r} ({reason})" for name, reason in result.left_out.items()]
-    if len(left_out) > _MOST_NAMED:
-        left_out[_MOST_NAMED:] = [f"and {len(left_out) - _MOST_NAMED} more"]
-    say(f"Left out of distances: {', '.join(left_out) or 'no columns'}.")
+    note_similar_labels(result.similar_labels)
+    say(f"Left out of distances: {listed(result.left_out)}.")
     if (ties := getattr(result.sampler, "tie_fraction_", None)) is not None:
         say(f"Ties: {ties:.0%} of removals, settled at random.")
         if ties >= _MOSTLY:

@@ -1,0 +1,1 @@
+"""The work behind each command: from a `Table` to the library and back."""
