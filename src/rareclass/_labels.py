@@ -31,11 +31,21 @@ class Labels:
         count = self.counts[code]
         return f"class {self.classes.tolist()[code]!r} has {count} row{'s' * int(count != 1)}"
 
-    def code_of(self, label: Any) -> int:
+    def code_of(self, label: Any, parameter: str = "sampling_strategy") -> int:
         classes = self.classes.tolist()
         if label not in classes:
-            raise ValueError(f"sampling_strategy names {label!r}, but the classes are {classes}.")
+            raise ValueError(f"{parameter} names {label!r}, but the classes are {classes}.")
         return classes.index(label)
+
+    def positive(self, label: Any = None) -> int:
+        """The code of `label` or, by default, of the rarest class: the later one on a tie."""
+        if label is not None:
+            return self.code_of(label, "positive")
+        return len(self.counts) - 1 - int(self.counts[::-1].argmin())
+
+    def take(self, rows: Integers) -> "Labels":
+        codes = self.codes[rows]
+        return Labels(self.classes, codes, np.bincount(codes, minlength=len(self.classes)))
 
     def refuse_stray_class(self) -> None:
         """One mistyped label must not shrink every class to a row or two."""
