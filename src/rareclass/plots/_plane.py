@@ -1,0 +1,65 @@
+"""Lay the rows of any table out on a plane."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from rareclass._features import Encoder
+from rareclass._features.columns import Kind
+from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.points import Points
+from rareclass.plots._style import literal
+
+_MOST_FITTED = 20_000
+_UNITS: dict[Kind | None, str] = {Kind.DATE: " (days from 1970)", Kind.DURATION: " (days)"}
+
+
+def thinned(rows: Integers, most: int) -> Integers:
+    """At most `most` of `rows`, at random but the same each time."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+class Plane:
+    """One or two numeric columns as they are, or else the first two principal components.
+
+    Attributes
+    ----------
+    points : the table's rows, as distances see them.
+    titles : what each axis shows.
+    """
+
+    def __init__(self, X: Any, encoder: Encoder) -> None:
+        self.encoder, self.points = encoder, encoder.fit_transform(X)
+        n_columns = len(encoder.measured) + len(encoder.levels)
+        if not n_columns:
+            raise ValueError("No column is left to draw: each is constant or left out.")
+        self.is_projected = n_columns > 2 or bool(encoder.levels)
+        self._centre, self._scale = np.zeros(2), np.ones(2)
+        if self.is_projected:
+            sample = self.points.take(thinned(np.arange(len(self.points)), _MOST_FITTED))
+            self._projection = PCA(2, random_state=0).fit(encoder.matrix(sample))
+            self.titles = [
+                f"Component {number} ({share:.0%} of variance)"
+                for number, share in enumerate(self._projection.explained_variance_ratio_, 1)
+            ]
+        else:
+            self.titles = ["", ""]
+            for axis, at in enumerate(encoder.measured.tolist()):
+                name = encoder.names[at]
+                self.titles[axis] = literal(f"Column {name}" if isinstance(name, int) else name)
+                self.titles[axis] += _UNITS.get(encoder.kinds.get(at), "")
+            self._centre[:n_columns] = encoder.scaling.centre
+            self._scale[:n_columns] = encoder.scaling.scale
+
+    def places(self, points: Points) -> Floats:
+        """Two coordinates a row, in the units of distances."""
+        if self.is_projected:
+            return self._projection.transform(self.encoder.matrix(points))
+        return np.pad(points.values, [(0, 0), (0, 2 - points.width)])
+
+    def shown(self, places: Floats) -> Floats:
+        """`places` in the units of the axes."""
+        return places * self._scale + self._centre
