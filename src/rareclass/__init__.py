@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use: scikit-learn and Numba are slow to import, and `--help` needs neither.
 _HOMES = {
     "CellError": "errors",
+    "Diagnosis": "diagnosis",
     "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
     "HerdingUndersampler": "samplers.herding",
     "LeftOutWarning": "errors",
@@ -15,11 +16,13 @@ _HOMES = {
     "RandomWalkClassifier": "classifiers.random_walk",
     "RadialUndersampler": "samplers.radial_under",
     "TableAdapter": "samplers.adapter",
+    "diagnose": "diagnosis",
+    "diagnose_file": "files.diagnosing",
     "minority_types": "diagnosis",
     "mutual_class_potential": "potential",
     "resample_file": "files.resampling",
 }
-_SUBMODULES = ("datasets", "plots", "stats", "tables")
+_SUBMODULES = ("datasets", "plots", "report", "stats", "tables")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
@@ -27,9 +30,12 @@ if TYPE_CHECKING:
         HerdingEnsembleClassifier as HerdingEnsembleClassifier,
     )
     from rareclass.classifiers.random_walk import RandomWalkClassifier as RandomWalkClassifier
+    from rareclass.diagnosis import Diagnosis as Diagnosis
+    from rareclass.diagnosis import diagnose as diagnose
     from rareclass.diagnosis import minority_types as minority_types
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
+    from rareclass.files.diagnosing import diagnose_file as diagnose_file
     from rareclass.files.resampling import resample_file as resample_file
     from rareclass.potential import mutual_class_potential as mutual_class_potential
     from rareclass.samplers.adapter import TableAdapter as TableAdapter

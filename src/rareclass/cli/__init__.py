@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from cyclopts import App, Parameter
 
 from rareclass import __version__
+from rareclass.cli.diagnose import diagnose
 from rareclass.cli.methods import methods
 from rareclass.cli.resample import resample
 
@@ -18,6 +19,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
+app.command(diagnose)
 app.command(resample)
 app.command(methods)
 

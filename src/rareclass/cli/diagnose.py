@@ -1,0 +1,65 @@
+"""`rareclass diagnose`."""
+
+from json import dumps
+from pathlib import Path
+
+from rareclass.cli.options import AS_FOUND, Reading
+
+
+def diagnose(
+    file: Path,
+    /,
+    *,
+    target: str | None = None,
+    positive: str | None = None,
+    json: bool = False,
+    report: str | None = None,
+    ignore: list[str] | None = None,
+    categorical: list[str] | None = None,
+    type_all: bool = False,
+    reading: Reading = AS_FOUND,
+) -> None:
+    """Say how rare and how hard a class is, what to check in the file, and what to try.
+
+    Parameters
+    ----------
+    file
+        The table to read. It is never changed.
+    target
+        The column of classes. A KEEL file names its own.
+    positive
+        The class that matters. By default, the rarest.
+    json
+        Print everything as JSON, with the type of each positive row.
+    report
+        Also write a self-contained HTML page to this file.
+    ignore
+        A column to leave out. May be repeated.
+    categorical
+        A column to treat as categories, such as numeric codes. May be repeated.
+    type_all
+        Type every positive row of a very large table, and not a sample of them.
+    """
+    table = reading.read(file)
+    if report is not None:
+        table.check_output(report)
+
+    from rareclass.files.diagnosing import diagnose_file
+
+    found = diagnose_file(
+        table,
+        target=target,
+        positive=positive,
+        ignore=ignore or [],
+        categorical=categorical or [],
+        type_all=type_all,
+        reading=vars(reading),
+    )
+    if report is not None:
+        from rareclass.report import write
+
+        write(found, report, [file])
+    if json:
+        print(dumps(found.to_dict(), allow_nan=False))
+    else:
+        print(found.summary() + f"\n\nWrote the report to {report}" * (report is not None))

@@ -1,0 +1,227 @@
+"""What the facts mean, in plain words."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from rareclass.diagnosis.facts import Clue, Facts, counted, percent, quoted
+
+_FEW = 30  # positive rows; fewer give scores that swing by tens of points
+_FEWEST = 5
+_MOST_NAMED = 5
+_MILD = 3  # an imbalance ratio
+
+
+def overview(facts: Facts) -> list[str]:
+    """How rare the positive class is, and how hard it looks."""
+    name, count = quoted(facts.positive), facts.counts[facts.positive]
+    rival = next(label for label in facts.counts if label != facts.positive)
+    size = f"The class {name} has {count:,} of {facts.n_rows:,} rows"
+    size += f" ({percent(count / facts.n_rows)})"
+    if (ratio := facts.imbalance_ratio) >= 1.05:
+        size += f": one for every {ratio:,.{int(ratio < 10)}f} of {quoted(rival)}"
+    return [f"{size}.", _difficulty(facts)]
+
+
+def _difficulty(facts: Facts) -> str:
+    types = facts.types
+    if not any(column.used for column in facts.columns):
+        return "No column can be learnt from: each is constant, an identifier, or left out."
+    if types is None or facts.counts[facts.positive] < _FEWEST:
+        return "That is too few to say how hard it is to learn."
+    if _blocking(facts):
+        return "Settle the columns that give the label away before judging how hard it is to learn."
+    if not _has_signal(facts):
+        return (
+            "Neither single columns nor nearest neighbours tell it from the rest better than "
+            "chance. A model may find what these checks miss, but expect little."
+        )
+    safe, borderline = types.shares["safe"], types.shares["borderline"]
+    if not types.beats_chance:
+        return (
+            "Its rows lie no closer together than chance would put them, yet some columns do "
+            "tell them apart. Other columns may be drowning those out."
+        )
+    if safe >= 0.7:
+        return f"It looks easy to learn: {percent(safe)} of its rows lie among their own kind."
+    if safe + borderline >= 0.5:
+        return (
+            f"It overlaps with the rest: {percent(safe)} of its rows lie among their own kind, "
+            f"and {percent(borderline)} on the border. Finding more of it will cost false alarms."
+        )
+    return (
+        f"It looks hard to learn, though there is a pattern: {percent(1 - safe - borderline)} of "
+        "its rows have at most one of their own kind among their five nearest."
+    )
+
+
+def problems(facts: Facts) -> list[str]:
+    """What to check before trusting any score."""
+    return [*_label_problems(facts), *_leak_problems(facts), *_copy_problems(facts)]
+
+
+def _label_problems(facts: Facts) -> Iterator[str]:
+    for one, other in facts.similar_labels[:_MOST_NAMED]:
+        yield (
+            f"The labels {quoted(one)} and {quoted(other)} look like one class, but were counted "
+            "as two. If they are one, correct the spelling."
+        )
+    count, name = facts.counts[facts.positive], quoted(facts.positive)
+    if count < _FEWEST and len(facts.counts) > 2:
+        yield (
+            f"{name} has only {counted(count, 'row')}. If it is a stray label, correct it, or "
+            f"name the class that matters with {_option(facts, 'positive')}."
+        )
+    elif count < _FEW:
+        yield (
+            f"With only {counted(count, 'row')} of {name}, any score will be very uncertain. "
+            "More real ones would help more than any method."
+        )
+
+
+def _leak_problems(facts: Facts) -> Iterator[str]:
+    for clue in facts.leaks[:_MOST_NAMED]:
+        yield _leak_problem(facts, clue)
+    if (more := len(facts.leaks) - _MOST_NAMED) > 0:
+        yield f"There are {more:,} more like these among the single columns below."
+
+
+def _leak_problem(facts: Facts, clue: Clue) -> str:
+    name = quoted(facts.clues_about)
+    if clue.column is None:
+        return (
+            f"The order of the rows gives the label away: those of {name} come in runs. "
+            "Shuffle before any split by position. If neighbouring rows belong together, keep "
+            f"them so with {_option(facts, 'group')} or {_option(facts, 'time')}."
+        )
+    strength = "gives the label away" if clue.verdict == "leak" else "may give the label away"
+    finding = (
+        f"Column {quoted(clue.column)} {strength}. It {clue.rule} in {clue.hits:,} of the "
+        f"{facts.counts[facts.clues_about]:,} rows of {name}, and in "
+        f"{counted(clue.picked - clue.hits, 'other row')}."
+    )
+    if clue.column not in _used(facts):
+        return f"{finding} It is left out here. Keep it from any other model too."
+    if clue.is_grouping:
+        return (
+            f"{finding} If it names a person or place with several rows, keep those rows "
+            f"together with {_option(facts, 'group')}. Otherwise check where it comes from."
+        )
+    return (
+        f"{finding} If it is recorded after the outcome, leave it out. If it is known "
+        "beforehand, it is simply a very good predictor."
+    )
+
+
+def _copy_problems(facts: Facts) -> Iterator[str]:
+    copies, count, name = facts.copies, facts.counts[facts.positive], quoted(facts.positive)
+    if copies.conflicts and _used(facts):
+        share = copies.conflicting_positives / count
+        cause = "Check their labels." if share < 0.2 else "These columns may say too little."
+        yield (
+            f"{copies.conflicting_rows:,} rows, in {counted(len(copies.conflicts), 'group')}, are "
+            f"equal but for their labels. They hold {percent(share)} of {name}, and no model can "
+            f"get all of them right. {cause}"
+        )
+    others = (copies.repeats - copies.positive_repeats) / (facts.n_rows - count)
+    if copies.positive_repeats / count > max(0.2, 2 * others):
+        yield (
+            f"{percent(copies.positive_repeats / count)} of the rows of {name} repeat an earlier "
+            f"one, against {percent(others)} of the rest. If the table was oversampled, go back "
+            "to the original: copies on both sides of a split inflate every score."
+        )
+
+
+def suggestions(facts: Facts) -> list[str]:
+    """What to try. These are leads, and a comparison is the test of them."""
+    count = facts.counts[facts.positive]
+    if not _used(facts) or count < _FEWEST:
+        return ["Put the table right first: there is too little here to compare methods on."]
+    steps = []
+    if facts.imbalance_ratio >= _MILD:
+        steps.append(
+            f"Judge by average precision, where guessing scores {count / facts.n_rows:.2g}, and "
+            f"not by accuracy: never predicting {quoted(facts.positive)} is right for "
+            f"{percent(1 - count / facts.n_rows)} of rows."
+        )
+    steps.append(_methods(facts))
+    dates = [column.name for column in facts.columns if column.read_as == "date"]
+    if dates := [name for name in dates if name not in _blocking(facts)]:
+        steps.append(
+            "If the model is to score later cases, test it on later rows: give "
+            f"{_option(facts, 'time')} a column such as {quoted(dates[0])}."
+        )
+    return [*steps, "Only a comparison on held-out rows shows what helps here:"]
+
+
+def _methods(facts: Facts) -> str:
+    if _blocking(facts):
+        return (
+            "Diagnose again without the columns that give the label away. The comparison below "
+            "leaves them out; put back any that are known before the outcome."
+        )
+    if facts.types is None or not _has_signal(facts):
+        return "Look for more telling columns. Resampling cannot make a pattern that is not there."
+    shares = facts.types.shares
+    if facts.imbalance_ratio < _MILD:
+        return (
+            "The imbalance is mild, so the choice of classifier should matter more than resampling."
+        )
+    if not facts.types.beats_chance:
+        return (
+            "Start with a forest or boosted trees, which can pass over idle columns, and a tuned "
+            "threshold. Methods that rely on distances, such as SMOTE, have little to go on."
+        )
+    if shares["safe"] >= 0.7:
+        return "Start with no resampling. At most, a tuned threshold is likely to be needed."
+    if shares["safe"] + shares["borderline"] >= 0.5:
+        return (
+            "Start with a tuned threshold or class weights. Resampling mostly shifts the same "
+            "balance between misses and false alarms, and may add nothing to them."
+        )
+    return (
+        "Start with class weights or a tuned threshold, then undersampling or the herding "
+        "ensemble. Be wary of SMOTE: between lone rows, it puts new ones amid the other class."
+    )
+
+
+def command(facts: Facts) -> str | None:
+    """The comparison to run next, for a shell if the table came from a file, or else in Python."""
+    count = facts.counts[facts.positive]
+    if not _used(facts) or count < _FEWEST:
+        return None
+    ignore = [column.name for column in facts.columns if column.read_as == "ignored"]
+    ignore += _blocking(facts)
+    is_chosen = list(facts.counts.values()).count(count) > 1 or count > min(facts.counts.values())
+    if facts.origin is None:
+        given = {"ignore": ignore} if ignore else {}
+        given |= {"categorical": facts.categorical} if facts.categorical else {}
+        given |= {"positive": facts.positive} if is_chosen else {}
+        return f"rareclass.compare(X, y{''.join(f', {k}={v!r}' for k, v in given.items())})"
+    options = [("target", facts.origin.target), *[("positive", facts.positive)] * is_chosen]
+    options += [("ignore", name) for name in ignore]
+    options += [("categorical", name) for name in facts.categorical]
+    words = ["rareclass", "compare", "./" * facts.origin.file.startswith("-") + facts.origin.file]
+    for option, value in [*options, *facts.origin.reading.items()]:
+        words += [f"--{option}={value}"] if value.startswith("-") else [f"--{option}", value]
+    return shlex.join(words)
+
+
+def _option(facts: Facts, name: str) -> str:
+    return f"--{name}" if facts.origin else f"{name}="
+
+
+def _used(facts: Facts) -> list[Any]:
+    return [column.name for column in facts.columns if column.used]
+
+
+def _blocking(facts: Facts) -> list[Any]:
+    """The columns that a model would use, and that give the label away."""
+    used = set(_used(facts))
+    return [clue.column for clue in facts.clues if clue.verdict == "leak" and clue.column in used]
+
+
+def _has_signal(facts: Facts) -> bool:
+    used = set(_used(facts))
+    has_clue = any(clue.column in used for clue in facts.clues)
+    return has_clue or bool(facts.types and facts.types.beats_chance)

@@ -1,0 +1,47 @@
+"""Rows that are exactly equal.
+
+The table's own cells are compared: scaling rounds, and fills in what is missing.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rareclass._features.columns import factorize
+from rareclass._features.inputs import Input
+from rareclass._kernels.lanes import Integers
+
+
+def equal_rows(table: Input, columns: Sequence[int]) -> tuple[Integers, Integers]:
+    """The rows that equal another in all these columns, ascending, and a group number for each.
+
+    Groups are numbered from 0 in the order of their first rows.
+    """
+    rows = np.arange(table.values.shape[0])
+    if sparse.issparse(table.values):
+        return _repeated(rows, _sparse_keys(table.values[:, columns]))
+    groups = np.zeros(len(rows), np.int64)
+    for at in columns:
+        codes, levels = factorize(table.column(at).take(rows))
+        rows, groups = _repeated(rows, groups * (len(levels) + 1) + codes + 1)
+        if not len(rows):
+            break
+    return rows, groups
+
+
+def _repeated(rows: Integers, keys: np.ndarray) -> tuple[Integers, Integers]:
+    groups = pd.factorize(keys)[0]
+    shared = np.bincount(groups)[groups] > 1
+    return rows[shared], pd.factorize(groups[shared])[0]
+
+
+def _sparse_keys(matrix: Any) -> np.ndarray:
+    matrix = matrix.sorted_indices()
+    # NaN has many bit patterns, and infinity has already been refused.
+    cells = np.column_stack([matrix.indices, np.nan_to_num(matrix.data, nan=np.inf)])
+    bounds = pairwise(matrix.indptr.tolist())
+    return np.array([cells[start:stop].tobytes() for start, stop in bounds], dtype=object)

@@ -1,0 +1,180 @@
+"""Gather the facts about a table."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammainc
+
+from rareclass._features import Encoder
+from rareclass._features.columns import MEASURED, Kind
+from rareclass._features.inputs import Input, read_input
+from rareclass._kernels.lanes import Integers
+from rareclass._kernels.points import Points
+from rareclass._kernels.sums import steps_per_pair
+from rareclass._labels import read_labels, similar_labels
+from rareclass._parameters import check_n_jobs
+from rareclass.diagnosis.clues import find_clues
+from rareclass.diagnosis.copies import equal_rows
+from rareclass.diagnosis.facts import Column, Conflict, Copies, Origin, Types
+from rareclass.diagnosis.result import Diagnosis
+from rareclass.diagnosis.types import (
+    NEIGHBOURS,
+    TYPE_BY_ALLIES,
+    TYPES,
+    chance_of_allies,
+    count_allies,
+)
+from rareclass.errors import LeftOutWarning
+
+_TYPING_STEPS = 1e12  # enough for every positive row of 1,000,000 x 20 with 2% positive
+_LEAST_TYPED = 1000  # gives shares to within about 3 points
+
+
+def diagnose(
+    X: Any,
+    y: Any,
+    *,
+    positive: Any = None,
+    ignore: Any = None,
+    categorical: Any = None,
+    type_all: bool = False,
+    n_jobs: int | None = None,
+) -> Diagnosis:
+    """Find out how rare and how hard a class is, what is wrong with the table, and what to try.
+
+    Parameters
+    ----------
+    X, y
+        Any table, and its labels.
+    positive : label, optional
+        The class that matters. By default, the rarest.
+    ignore, categorical, n_jobs
+        As for `RadialUndersampler`.
+    type_all : bool
+        Type every positive row, even where that is so slow that a sample would be taken.
+
+    Examples
+    --------
+    >>> X = [[row % 7, row % 10 == 0] for row in range(200)]
+    >>> found = diagnose(X, ["ok" if row % 10 else "fraud" for row in range(200)])
+    >>> found.imbalance_ratio, [(leak.column, leak.rule) for leak in found.leaks]
+    (9.0, [(1, 'is 1')])
+    """
+    return examine(X, y, positive, ignore, categorical, type_all, n_jobs)
+
+
+def examine(
+    X: Any,
+    y: Any,
+    positive: Any,
+    ignore: Any,
+    categorical: Any,
+    type_all: bool,
+    n_jobs: int | None,
+    origin: Origin | None = None,
+    lines: Integers | None = None,
+) -> Diagnosis:
+    """`diagnose`, with the file and the `lines` that the rows came from, if there was one."""
+    check_n_jobs(n_jobs)
+    table, encoder = read_input(X), Encoder(True, ignore, categorical)
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # the result names them
+        points = encoder.fit_transform(table)
+    n_rows = len(points)
+    labels = read_labels(y, n_rows)
+    code = labels.positive(positive)
+    classes = [_plain(label) for label in labels.classes.tolist()]
+    counts = {classes[at]: int(labels.counts[at]) for at in np.argsort(-labels.counts, stable=True)}
+    numbers = np.arange(n_rows) if lines is None else lines
+    columns = _columns(
+        table, [encoder.kinds.get(at, Kind.NUMBER) for at in range(len(table.names))]
+    )
+    used = [at for at, column in enumerate(columns) if column.used]
+    # A rule that picks out most of the table says little, so look from the other side.
+    sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
+    names = {label: count for label, count in counts.items() if isinstance(label, str)}
+    return Diagnosis(
+        n_rows=n_rows,
+        counts=counts,
+        positive=classes[code],
+        imbalance_ratio=float(np.delete(labels.counts, code).max() / labels.counts[code]),
+        types=_types(points, labels.codes == code, numbers, type_all, n_jobs),
+        copies=_copies(*equal_rows(table, used), labels.codes, code, classes, numbers),
+        clues=find_clues(table, columns, labels.codes == sought, numbers),
+        clues_about=classes[sought],
+        columns=columns,
+        categorical=[columns[at].name for at in table.positions(categorical, "categorical")],
+        similar_labels=similar_labels(names),
+        origin=origin,
+    )
+
+
+def _plain(name: Any) -> Any:
+    """A label or column name as JSON can hold it."""
+    name = name.item() if isinstance(name, np.generic) else name
+    is_plain = isinstance(name, str | int) or (isinstance(name, float) and np.isfinite(name))
+    return name if is_plain else str(name)
+
+
+def _columns(table: Input, kinds: list[Kind]) -> list[Column]:
+    cells = table.values
+    if sparse.issparse(cells):
+        missing = np.bincount(cells.indices[np.isnan(cells.data)], minlength=len(kinds)).tolist()
+    else:
+        missing = [int(table.column(at).isna().sum()) for at in range(len(kinds))]
+    return [
+        Column(_plain(name), str(kind), kind in (*MEASURED, Kind.CATEGORY), count)
+        for name, kind, count in zip(table.names, kinds, missing, strict=True)
+    ]
+
+
+def _types(
+    points: Points, is_positive: np.ndarray, numbers: Integers, type_all: bool, n_jobs: int | None
+) -> Types | None:
+    if len(points) <= NEIGHBOURS:
+        return None
+    rows = np.flatnonzero(is_positive)
+    chances = chance_of_allies(len(rows), len(points))
+    affordable = max(_LEAST_TYPED, int(_TYPING_STEPS / len(points) / steps_per_pair(points)))
+    if sampled := len(rows) > affordable and not type_all:
+        rows = np.sort(np.random.default_rng(0).choice(rows, affordable, replace=False))
+    allies = count_allies(points, is_positive, rows, n_jobs)
+    codes = TYPE_BY_ALLIES[allies]
+    expected = len(rows) * chances @ np.arange(len(chances))
+    # A Poisson tail on half the counts, because neighbours tend to count each other.
+    beats_chance = allies.any() and gammainc(allies.sum() / 2, expected / 2) < 1e-3
+    return Types(
+        rows=dict(zip(numbers[rows].tolist(), np.array(TYPES)[codes].tolist(), strict=True)),
+        sampled=sampled,
+        shares={name: float(np.mean(codes == at)) for at, name in enumerate(TYPES)},
+        by_chance=dict(zip(TYPES, np.bincount(TYPE_BY_ALLIES, chances).tolist(), strict=True)),
+        allies=float(allies.mean() / NEIGHBOURS),
+        beats_chance=bool(beats_chance),
+    )
+
+
+def _copies(
+    rows: Integers,
+    groups: Integers,
+    codes: Integers,
+    positive: int,
+    classes: list[Any],
+    numbers: Integers,
+) -> Copies:
+    codes = codes[rows]
+    pairs, sizes = np.unique(groups * len(classes) + codes, return_counts=True)
+    mixed = np.flatnonzero(np.bincount(pairs // len(classes))[groups] > 1)
+    mixed = mixed[np.argsort(groups[mixed], stable=True)]
+    parts = np.split(mixed, np.flatnonzero(np.diff(groups[mixed], prepend=-1)))[1:]
+    conflicts = [
+        Conflict(numbers[rows[part]].tolist(), [classes[code] for code in codes[part].tolist()])
+        for part in parts
+    ]
+    return Copies(
+        repeats=int(np.sum(sizes - 1)),
+        positive_repeats=int(np.sum(sizes[pairs % len(classes) == positive] - 1)),
+        conflicting_rows=len(mixed),
+        conflicting_positives=int(np.sum(codes[mixed] == positive)),
+        conflicts=conflicts,
+    )

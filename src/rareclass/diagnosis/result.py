@@ -1,0 +1,87 @@
+"""`Diagnosis`: the facts, with the ways to read them."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from rareclass._reportable import Reportable
+from rareclass.diagnosis import advice, evidence
+from rareclass.diagnosis.facts import Facts
+from rareclass.diagnosis.sections import Section
+
+_MOST_ROWS = 25  # of a table in the summary
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Facts, Reportable):
+    """What `diagnose` found. `print` it, or let a notebook show it.
+
+    Attributes
+    ----------
+    n_rows, counts, positive, imbalance_ratio
+        `counts` has the rows by class. The ratio is of the largest other class to `positive`.
+    types : Types or None
+        `shares` by type, and in `rows` the type of each positive row.
+    copies : Copies
+        Equal rows, with the groups whose labels differ in `conflicts`.
+    clues, leaks : lists of Clue
+        Rules on one column that beat luck, and those among them that give the label away.
+    columns : list of Column
+    similar_labels : list of pairs
+    """
+
+    def overview(self) -> list[str]:
+        """Sentences on how rare the positive class is, and how hard it looks."""
+        return advice.overview(self)
+
+    def problems(self) -> list[str]:
+        """What to check before trusting any score."""
+        return advice.problems(self)
+
+    def suggestions(self) -> list[str]:
+        """What to try, leading up to `command`."""
+        return advice.suggestions(self)
+
+    def command(self) -> str | None:
+        """The comparison to run next, or None if the table is too poor for one."""
+        return advice.command(self)
+
+    def sections(self, most: int = _MOST_ROWS) -> dict[str, Section]:
+        """The evidence, as tables of at most `most` rows."""
+        parts = (
+            evidence.classes,
+            evidence.types,
+            evidence.clues,
+            evidence.copies,
+            evidence.columns,
+        )
+        return {part.__name__: part(self, most) for part in parts}
+
+    def summary(self) -> str:
+        """The conclusion, the evidence, and what to try, as plain text."""
+        blocks = [Section("", " ".join(self.overview())).text()]
+        if problems := self.problems():
+            blocks.append(Section("Check first", points=problems).text())
+        blocks += [section.text() for section in self.sections().values()]
+        blocks.append(Section("What to try", points=self.suggestions()).text())
+        if command := self.command():
+            blocks.append(f"    {command if command.isprintable() else ascii(command)}")
+        return "\n\n".join(blocks)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, in the types that JSON has."""
+        place = "line" if self.origin else "position"
+        # `asdict` copies value by value, which is slow for the long lists.
+        found = asdict(replace(self, types=None, copies=replace(self.copies, conflicts=[])))
+        found["counts"] = [{"label": label, "rows": n} for label, n in self.counts.items()]
+        found["similar_labels"] = [list(pair) for pair in self.similar_labels]
+        found["copies"]["conflicts"] = [
+            {f"{place}s": each.rows, "labels": each.labels} for each in self.copies.conflicts
+        ]
+        if self.types:
+            rows = [{place: row, "type": kind} for row, kind in self.types.rows.items()]
+            found["types"] = vars(self.types) | {"rows": rows}
+        words = (self.overview, self.problems, self.suggestions, self.command)
+        return {each.__name__: each() for each in words} | found
+
+    def __repr__(self) -> str:
+        return self.summary()

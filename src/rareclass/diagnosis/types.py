@@ -1,0 +1,94 @@
+"""The four types of rare row, by the company that each keeps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import hypergeom
+
+from rareclass._features import Encoder
+from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.neighbours import nearest_others
+from rareclass._kernels.points import Points
+from rareclass._labels import read_labels
+from rareclass._parameters import check_n_jobs
+from rareclass._threads import Workers
+
+TYPES = ("safe", "borderline", "rare", "outlier")
+NEIGHBOURS = 5
+TYPE_BY_ALLIES = np.array([3, 2, 1, 1, 0, 0])
+
+
+def minority_types(
+    X: Any,
+    y: Any,
+    *,
+    positive: Any = None,
+    standardize: bool = True,
+    ignore: Any = None,
+    categorical: Any = None,
+    n_jobs: int | None = None,
+) -> pd.Series:
+    """The type of each row of the rarest class (Napierała and Stefanowski).
+
+    Of its 5 nearest other rows, 4 or 5 share the class of a safe row, 2 or 3 that of a borderline
+    one, 1 that of a rare one, and none that of an outlier.
+
+    Parameters
+    ----------
+    X, y
+        Any table, and its labels.
+    positive : label, optional
+        The class to type, in place of the rarest.
+    standardize, ignore, categorical, n_jobs
+        As for `RadialUndersampler`.
+
+    Returns
+    -------
+    Series
+        Categorical, and indexed by position in X. `value_counts(normalize=True)` gives the shares.
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [4], [5], [6], [50], [51], [52]]
+    >>> minority_types(X, [1, 0, 0, 0, 0, 0, 0, 1, 1, 1]).to_dict()
+    {0: 'outlier', 7: 'borderline', 8: 'borderline', 9: 'borderline'}
+    """
+    check_n_jobs(n_jobs)
+    points = Encoder(standardize, ignore, categorical).fit_transform(X)
+    labels = read_labels(y, len(points))
+    if len(points) <= NEIGHBOURS:
+        raise ValueError(f"Types need more than {NEIGHBOURS} rows, but X has {len(points)}.")
+    is_rare = labels.codes == labels.positive(positive)
+    rows = np.flatnonzero(is_rare)
+    codes = TYPE_BY_ALLIES[count_allies(points, is_rare, rows, n_jobs)]
+    return pd.Series(pd.Categorical.from_codes(codes, TYPES), rows, name="type")
+
+
+def count_allies(
+    points: Points, is_rare: np.ndarray, rows: Integers, n_jobs: int | None
+) -> Integers:
+    """For each of the rare `rows`, how many of its nearest others are rare too."""
+    rng = np.random.default_rng(0)
+    # Otherwise equal distances would favour whichever class a sorted file starts with.
+    shuffled = rng.permutation(len(points))
+    first = points.first_copies()
+    copies = np.bincount(first)[first[rows]] - 1
+    rare_copies = np.bincount(first[is_rare])[first[rows]] - 1
+    # A search would give a crowd of equal rows the same few neighbours, so each draws its own.
+    crowded = copies > NEIGHBOURS
+    allies = np.empty(len(rows), np.int64)
+    allies[crowded] = rng.hypergeometric(
+        rare_copies[crowded], (copies - rare_copies)[crowded], NEIGHBOURS
+    )
+    if not crowded.all():
+        with Workers(n_jobs) as workers:
+            slots = shuffled.argsort()[rows[~crowded]]
+            found = nearest_others(points.take(shuffled), slots, NEIGHBOURS, workers)
+        allies[~crowded] = is_rare[shuffled[found]].sum(axis=1)
+    return allies
+
+
+def chance_of_allies(n_rare: int, n_rows: int) -> Floats:
+    """The chance of each number of allies, from 0, were the labels dealt out at random."""
+    return hypergeom.pmf(np.arange(NEIGHBOURS + 1), n_rows - 1, n_rare - 1, NEIGHBOURS)
