@@ -35,7 +35,7 @@ def test_the_last_attribute_is_the_default_target(table_of):
 def test_new_rows_use_the_missing_mark(table_of, written):
     new = pd.DataFrame({"top speed": [None, 0.5], "kind": ["x, y", "x, y"]})
     output = written(table_of(HEAD + "".join(ROWS)), [1], new, [0, 1]).decode()
-    assert output == HEAD + ROWS[1] + "a, <null>, 2, 'x, y'\nA, 0.5, 4, 'x, y'\n"
+    assert output == HEAD + ROWS[1] + "a, <null>, 2, 'x, y'\nA, 0.500, 4, 'x, y'\n"
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,6 @@ def test_many_columns(table_of):
         (b"", "empty"),
         (b"\n \n", "empty"),
         (b"a,b\n", "no rows"),
-        (b"a\n1\n2\n", "one column"),
         (b"PK\x03\x04\x14\x00", "xlsx"),
         (bytes(range(256)) * 4, "not a text file"),
         (b"a,b,c\n1,2,3\n\n4,5\n6,7,8\n", "Line 4 has 2 cells where 3"),
@@ -110,3 +109,8 @@ def test_finding_a_column(table_of):
         table.find("Ab")
     with pytest.raises(TableError, match="Did you mean 'Is  Fraud'"):
         table.find("is_fraud")
+
+
+def test_a_file_without_separators_says_so_when_a_column_is_sought(table_of):
+    with pytest.raises(TableError, match="one column only, 'a b'"):
+        table_of("a b\n1 x\n2 y\n").find("b")

@@ -35,7 +35,7 @@ def test_changed_cells_take_the_style_of_the_file(table_of, written):
     )
     assert written(table_of(HEAD + "".join(ROWS)), [], new, [0, 1]).decode() == HEAD + (
         ';1,5000001 €;3,5;05.03.2024;no;"c";Ok\r\n'
-        ';1,2340 €;4;2024-03-05 10:30:00.000000;yes;"a;\nb";ok\r\n'
+        ';1,234 €;4;2024-03-05 10:30:00.000000;yes;"a;\nb";ok\r\n'
     )
 
 

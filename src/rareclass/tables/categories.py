@@ -1,6 +1,8 @@
 """Text columns and class labels, with the spellings of one value merged."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
@@ -15,6 +17,7 @@ from rareclass.tables.strings import matches, substitute
 
 # Not 007, which is a code, nor 1,000, which may not be 1.
 _NUMERIC_LABEL = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:\.\d*|,\d\d?)?(?:[eE][-+]?\d\d?)?")
+_NUMERIC_CODE = re.compile(r"\d{1,30}(?:\.0*)?")
 
 
 def read_categories(column: Distinct, declared: tuple[str, ...] | None) -> pd.Categorical:
@@ -36,13 +39,39 @@ def read_labels(column: Distinct, declared: tuple[str, ...] | None) -> pd.Catego
         column = values
     else:
         column = column.without(missing_among_words(column.texts))
-    keys = [
-        str(Decimal(key.replace(",", ".")).as_integer_ratio())
-        if _NUMERIC_LABEL.fullmatch(key)
-        else key
-        for key in _fold(column.texts).to_pylist()
-    ]
+    keys = [_by_value(key, _NUMERIC_LABEL) for key in _fold(column.texts).to_pylist()]
     return _merge(column, pa.array(keys, pa.string()))
+
+
+def read_like(column: Distinct, known: pd.Index) -> pd.Categorical:
+    """The `known` categories in any spelling that fits only one of them, and then new ones."""
+    names = pa.array(known.to_numpy(object), pa.string())
+    found = pc.index_in(column.texts, names).fill_null(-1).to_numpy().copy()
+    keys_of: list[Callable[[pa.Array], list[str]]] = [
+        lambda texts: _fold(pc.utf8_trim_whitespace(texts)).to_pylist(),
+        # A spreadsheet turns the code 007 into 7.
+        lambda texts: [_by_value(text, _NUMERIC_CODE) for text in texts.to_pylist()],
+    ]
+    for keys in keys_of:
+        if len(unseen := np.flatnonzero(found < 0)):
+            known_keys = keys(names)
+            uses = Counter(known_keys)
+            places = {key: at for at, key in enumerate(known_keys) if uses[key] == 1}
+            found[unseen] = [places.get(key, -1) for key in keys(column.texts.take(unseen))]
+    is_missing = missing_among_words(pa.concat_arrays([column.texts, names]))[: len(found)]
+    rest = column.without((found >= 0) | is_missing)
+    new = _merge(rest, _fold(rest.texts))
+    codes = np.where(
+        new.codes < 0, np.append(found, -1)[column.codes], new.codes + np.intp(len(known))
+    )
+    return pd.Categorical.from_codes(codes, known.append(new.categories.astype(known.dtype)))
+
+
+def _by_value(text: str, number: re.Pattern[str]) -> str:
+    """One key for all ways of writing a number."""
+    if number.fullmatch(text):
+        return str(Decimal(text.replace(",", ".")).as_integer_ratio())
+    return text
 
 
 def _read_declared(column: Distinct, declared: tuple[str, ...]) -> pd.Categorical:

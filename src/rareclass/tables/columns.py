@@ -1,8 +1,8 @@
 """Choosing each column's type."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
@@ -14,11 +14,16 @@ from rareclass.tables.distinct import Distinct
 from rareclass.tables.errors import UnreadableCell
 from rareclass.tables.flags import are_flags, read_flags
 from rareclass.tables.missing import missing_among_values
-from rareclass.tables.numbers import NumberStyle, NumberTexts, cast_plain, shows_decimal_point
+from rareclass.tables.numbers import NumberTexts, cast_plain, shows_decimal_point
 from rareclass.tables.source import Column, Source
-from rareclass.tables.strings import Mask, first, matches
+from rareclass.tables.stored import as_arrow, to_series
+from rareclass.tables.strings import Mask, as_mask, first, matches
+from rareclass.tables.styles import NumberStyle
 
+#: The unit of numbers that are stored as 0.5 and shown as 50%.
+SHARE = "share"
 _EVIDENCE_ROWS = 1000
+_STYLE_ROWS = 20_000
 # Up to this many whole numbers beside words are levels, as in 2, 3, 4, 5more.
 _MOST_LEVELS = 10
 _MOST_STRAYS = 20
@@ -29,7 +34,11 @@ class TypedColumn:
     """A column's values, and how to write further values as the file would."""
 
     values: pd.Series
-    spell: Callable[[pd.Series], pa.Array]
+    spell: Callable[[pd.Series], pa.Array] = as_arrow
+    unit: str = ""
+    #: The decimal mark or the date order that the texts were read with.
+    convention: str | None = None
+    style: Callable[[], NumberStyle] = NumberStyle
 
     @classmethod
     def of_text(cls, values: pd.Categorical) -> "TypedColumn":
@@ -44,55 +53,117 @@ class ColumnReader:
         self._decimal = source.decimal or decimal
         self._dates = dates
 
+    @property
+    def decimal(self) -> str | None:
+        """The file's decimal mark, if it is given or shown."""
+        return self._decimal or _only(self._marks_shown)
+
+    @property
+    def dates(self) -> str | None:
+        """The file's order of day and month, if it is given or shown."""
+        return self._dates or _only(self._orders_shown)
+
     def read(self, column: Column) -> TypedColumn:
         if column.categories is not None:
             return TypedColumn.of_text(
                 read_categories(Distinct.of(column.cells), column.categories)
             )
-        if plain := self._read_plain(column.cells):
+        if column.texts is None:
+            return _as_stored(column)
+        if column.stored is None and (plain := self._read_plain(column.cells)):
             return plain
-        stripped = pc.utf8_trim_whitespace(column.cells)
-        cells = pc.if_else(missing_among_values(stripped), None, stripped)
-        typed = self._read_plain(cells) or self._read_styled(Distinct.of(cells), column.is_numeric)
-        return typed or TypedColumn.of_text(read_categories(Distinct.of(stripped), None))
+        if column.is_numeric:
+            return self.read_numbers(column)
+        cells = without_missing(column.cells)
+        if column.stored is None and (plain := self._read_plain(cells)):
+            return plain
+        distinct = Distinct.of(cells)
+        if len(distinct.texts) == 0:
+            return self.read_numbers(column)
+        if are_flags(distinct.texts):
+            flags, style = read_flags(distinct.texts)
+            spell = style.spell if column.stored is None else as_arrow
+            return TypedColumn(to_series(distinct.spread(flags)), spell)
+        if _most_rows(distinct, look_like_dates(distinct.texts)):
+            dates = DateTexts(distinct.texts)
+            if _most_rows(distinct, dates.are_dates):
+                if column.stored is None:
+                    return self._dates_of(distinct, dates, None)
+                return self.read_dates(column)
+        numbers = NumberTexts(distinct.texts)
+        if not _are_quantities(distinct, numbers):
+            return TypedColumn.of_text(read_categories(Distinct.of(column.cells), None))
+        if column.stored is None:
+            return self._numbers_of(distinct, numbers, None)
+        return self.read_numbers(column)
+
+    def read_numbers(self, column: Column, likely_mark: str | None = None) -> TypedColumn:
+        """`likely_mark` counts only if nothing in this file shows the decimal mark."""
+        stored = column.stored if _holds(column, _is_number) else None
+        if stored is not None and column.texts is None:
+            return _as_stored(column)
+        cells = without_missing(column.cells if stored is None else column.texts)
+        typed = self._read_plain(cells)
+        if typed is None:
+            distinct = Distinct.of(cells)
+            typed = self._numbers_of(distinct, NumberTexts(distinct.texts), likely_mark)
+        if stored is None:
+            return typed
+        if typed.unit == "%":
+            if not column.is_percentage:
+                raise UnreadableCell(
+                    cells.drop_null()[0].as_py(),
+                    "is a percentage among plain numbers. Convert it, or --ignore the column.",
+                )
+            typed = replace(typed, values=typed.values / 100)
+        return _beside_stored(typed, column)
+
+    def read_dates(self, column: Column, likely_order: str | None = None) -> TypedColumn:
+        """`likely_order` counts only if nothing in this file shows the order."""
+        stored = column.stored if _holds(column, _is_date) else None
+        if stored is not None and column.texts is None:
+            return _as_stored(column)
+        distinct = Distinct.of(without_missing(column.cells if stored is None else column.texts))
+        typed = self._dates_of(distinct, DateTexts(distinct.texts), likely_order)
+        return typed if stored is None else _beside_stored(typed, column)
 
     def _read_plain(self, cells: pa.ChunkedArray) -> TypedColumn | None:
         point = self._decimal == "." if self._decimal else shows_decimal_point(cells)
         numbers = cast_plain(cells, point_is_decimal=point)
         if numbers is None:
             return None
-        return self._numbers(numbers, NumberStyle("." if numbers.type == pa.float64() else None))
+        return self._numbers(numbers, cells, "." if numbers.type == pa.float64() else None, "")
 
-    def _read_styled(self, column: Distinct, is_numeric: bool) -> TypedColumn | None:
-        """The column as flags, dates or numbers, or None if it is text."""
-        texts = column.texts
-        if len(texts) == 0:
-            return self._numbers(pa.nulls(len(column.codes), pa.float64()), NumberStyle())
-        if not is_numeric and are_flags(texts):
-            flags, flag_style = read_flags(texts)
-            return TypedColumn(_to_series(column.spread(flags)), flag_style.spell)
-        if not is_numeric and _most_rows(column, look_like_dates(texts)):
-            dates = DateTexts(texts)
-            if _most_rows(column, dates.are_dates):
-                _refuse_strays(texts, ~dates.are_dates, "date")
-                moments, date_style = dates.read(self._dates, lambda: _only(self._orders_shown))
-                return TypedColumn(_to_series(column.spread(moments)), date_style.spell)
-        numbers = NumberTexts(texts)
-        if not is_numeric and not _are_quantities(column, numbers):
-            return None
-        _refuse_strays(texts, ~numbers.are_numbers, "number")
-        values, number_style = numbers.read(self._decimal, self._settle_decimal)
-        return self._numbers(column.spread(values), number_style)
+    def _dates_of(self, column: Distinct, dates: DateTexts, likely: str | None) -> TypedColumn:
+        _refuse_strays(column.texts, ~dates.are_dates, "date")
+        moments, style, order = dates.read(
+            self._dates, lambda: self.dates if self._orders_shown else likely
+        )
+        return TypedColumn(to_series(column.spread(moments)), style.spell, convention=order)
 
-    def _numbers(self, values: pa.Array, style: NumberStyle) -> TypedColumn:
-        return TypedColumn(_to_series(values), partial(self._spell_numbers, style))
+    def _numbers_of(
+        self, column: Distinct, numbers: NumberTexts, likely: str | None
+    ) -> TypedColumn:
+        if len(column.texts) == 0:
+            return self._numbers(pa.nulls(len(column.codes), pa.float64()), column.texts, None, "")
+        _refuse_strays(column.texts, ~numbers.are_numbers, "number")
+        values, decimal = numbers.read(self._decimal, lambda mark: self._settle(mark, likely))
+        return self._numbers(column.spread(values), column.texts, decimal, numbers.unit(values))
 
-    def _spell_numbers(self, style: NumberStyle, values: pd.Series) -> pa.Array:
-        decimal = style.decimal or self._decimal or _only(self._marks_shown) or "."
-        return style.spell(values, decimal)
+    def _numbers(
+        self, values: pa.Array, texts: pa.Array, decimal: str | None, unit: str
+    ) -> TypedColumn:
+        def style() -> NumberStyle:
+            sample = texts.drop_null()[:: len(texts) // _STYLE_ROWS + 1].unique()
+            return NumberStyle.of(sample, decimal or self.decimal or ".")
 
-    def _settle_decimal(self, mark: str) -> str | None:
-        if mark == "." and self._source.favours_point and self._marks_shown != {","}:
+        return TypedColumn(to_series(values), lambda new: style().spell(new), unit, decimal, style)
+
+    def _settle(self, mark: str, likely: str | None) -> str | None:
+        if likely and not self._marks_shown:
+            return likely
+        # In a comma-separated file 1.234 is a fraction, unless something speaks against it.
+        if mark == "." and self._source.separator == "," and self._marks_shown != {","}:
             return "."
         return _only(self._marks_shown)
 
@@ -110,9 +181,44 @@ class ColumnReader:
 
     def _samples(self) -> Iterator[pa.Array]:
         for column in self._source.columns.values():
-            texts = Distinct.of(column.cells[:_EVIDENCE_ROWS]).texts
-            if len(texts := texts.filter(~missing_among_values(texts))):
-                yield texts
+            if column.texts is not None:
+                texts = Distinct.of(without_missing(column.texts[:_EVIDENCE_ROWS])).texts
+                if len(texts):
+                    yield texts
+
+
+def without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Stripped, and null where a number, date or flag would be missing."""
+    stripped = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(missing_among_values(stripped), None, stripped)
+
+
+def _holds(column: Column, is_of_kind: Callable[[pa.DataType], bool]) -> bool:
+    return column.stored is not None and is_of_kind(column.stored.type)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _is_date(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def _as_stored(column: Column) -> TypedColumn:
+    return TypedColumn(to_series(column.stored), unit=SHARE if column.is_percentage else "")
+
+
+def _beside_stored(typed: TypedColumn, column: Column) -> TypedColumn:
+    """One column from the cells that were text and those that had a type."""
+    read, whole = as_arrow(typed.values), _as_stored(column)
+    stored = as_arrow(whole.values)
+    if read.null_count == len(read):
+        return whole
+    if read.type != stored.type:
+        read, stored = (each.cast(pa.float64(), safe=False) for each in (read, stored))
+    values = pc.if_else(as_mask(read.is_valid()), read, stored)
+    return replace(whole, values=to_series(values), convention=typed.convention)
 
 
 def _are_quantities(column: Distinct, numbers: NumberTexts) -> bool:
@@ -148,12 +254,5 @@ def _only(options: set[str]) -> str | None:
     return next(iter(options)) if len(options) == 1 else None
 
 
-def _to_series(values: pa.Array) -> pd.Series:
-    dtypes = {pa.bool_(): pd.BooleanDtype()}
-    if values.null_count:
-        dtypes[pa.int64()] = pd.Int64Dtype()
-    return values.to_pandas(types_mapper=dtypes.get).rename(None)
-
-
 def _spell_text(values: pd.Series) -> pa.Array:
-    return pa.array(values, from_pandas=True).cast(pa.string())
+    return as_arrow(values).cast(pa.string())

@@ -88,8 +88,8 @@ class DateTexts:
 
     def read(
         self, order: str | None, settle: Callable[[], str | None]
-    ) -> tuple[pa.Array, DateStyle]:
-        """The values. `settle` gives the order if all texts fit either."""
+    ) -> tuple[pa.Array, DateStyle, str | None]:
+        """The values, and the order if it mattered. `settle` gives it if all texts fit either."""
         order = order or self._own_order(settle)
         if not self._fits[order].all():
             leading = "day" if order == "dmy" else "month"
@@ -98,10 +98,13 @@ class DateTexts:
                 f"is not a date with the {leading} first. Fix the cell, or check --dates.",
             )
         moments, style = self._readings[order]
-        return pa.array(moments), style
+        return pa.array(moments), style, order if self._order_matters().any() else None
+
+    def _order_matters(self) -> Mask:
+        return self._readings["dmy"][0] != self._readings["mdy"][0]
 
     def _own_order(self, settle: Callable[[], str | None]) -> str:
-        differs = self._readings["dmy"][0] != self._readings["mdy"][0]
+        differs = self._order_matters()
         if self.orders_shown() or not differs.any():
             return max(self._fits, key=lambda order: int(self._fits[order].sum()))
         if order := settle():

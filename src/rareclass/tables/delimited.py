@@ -1,6 +1,8 @@
 """CSV and TSV files."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import clevercsv
 import numpy as np
@@ -10,8 +12,10 @@ import pyarrow.compute as pc
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
 from rareclass.tables.header import find_header, looks_like_data
-from rareclass.tables.records import Records, check_names, ragged, select
-from rareclass.tables.source import Column, Source
+from rareclass.tables.missing import missing_among_values
+from rareclass.tables.numbers import NumberTexts
+from rareclass.tables.records import Records, ragged, select
+from rareclass.tables.source import Column, Format, Positions, Source, check_names
 from rareclass.tables.strings import matches
 from rareclass.tables.text import Text
 
@@ -19,6 +23,27 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 30_000
+
+
+@dataclass(frozen=True)
+class _Head:
+    above: bytes
+    header: str
+    below: bytes
+    dialect: Dialect
+    n_used: int = 0
+
+    @property
+    def content(self) -> bytes:
+        return self.above + self.header.encode() + self.below
+
+    def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
+        header = pa.array([self.header], pa.large_string())
+        old = self.dialect.raw_fields(header).flatten()
+        model = old[self.n_used - 1 : self.n_used]
+        fields = [self.dialect.fields_like(pa.array([name]), model) for name in columns]
+        header = self.dialect.extended(header, len(old) - self.n_used, fields)
+        return replace(self, header=header[0].as_py()).content
 
 
 def read_delimited(text: Text) -> Source:
@@ -40,18 +65,26 @@ def read_delimited(text: Text) -> Source:
             f"Line {starts[header] + 1} looks like data, not a header. "
             "Add a line with the columns' names above it."
         )
-    head_end = offsets[starts[header + 1]] if len(body) else len(text.content)
-    rows = Records(text, dialect, text.content[:head_end], select(records, body), starts[body] + 1)
+    start, end = offsets[starts[header]], offsets[starts[header]] + len(records[header].as_buffer())
+    below = text.content[end : offsets[starts[body[0]]]] if len(body) else b""
+    head = _Head(text.content[:start], records[header].as_py(), below, dialect)
+    rows = Records(text, dialect, head, select(records, body), starts[body] + 1)
     if (repeat := pc.index(rows.rows, records[header]).as_py()) >= 0:
         raise TableError(f"Line {rows.lines[repeat]} repeats the header. Remove it.")
-    columns = _name_columns(sample[at], rows)
-    return Source(columns, rows.lines, rows, favours_point=dialect.separator == ",")
+    parsed = rows.parse(_count_names(sample[at]), spare_separators=True)
+    columns = _name_columns(sample[at], parsed, rows.lines)
+    n_used = max(column.position for column in columns.values()) + 1
+    rows = replace(rows, head=replace(head, n_used=n_used), n_spare=len(parsed) - n_used)
+    separator = dialect.separator if len(parsed) > 1 else None
+    return Source(Format.DELIMITED, columns, rows.lines, rows, separator=separator)
 
 
 def _detect_dialect(lines: pa.Array) -> Dialect:
     sample = lines[:_SAMPLE_ROWS].to_pylist()
     n_fitting = np.searchsorted(np.cumsum([len(line) for line in sample]), _SAMPLE_CHARACTERS)
     text = "".join(line.rstrip("\r\n") + "\n" for line in sample[: max(n_fitting, 8)])
+    if _is_one_column(text):
+        return Dialect(";" if "," in text else ",")
     found = clevercsv.Detector().detect(text, delimiters=list(_SEPARATORS))
     if found is None or not found.delimiter:
         # Too few or too uneven lines to judge. A wrong choice shows as a ragged row.
@@ -59,22 +92,33 @@ def _detect_dialect(lines: pa.Array) -> Dialect:
     return Dialect(found.delimiter, "'" if found.quotechar == "'" else '"')
 
 
-def _name_columns(header: list[str], rows: Records) -> dict[str, Column]:
-    n_names = max((position + 1 for position, name in enumerate(header) if name), default=1)
+def _is_one_column(text: str) -> bool:
+    """Whether one name stands above numbers, whose commas then separate nothing."""
+    name, *cells = [line.strip() for line in text.strip().split("\n")]
+    texts = pa.array(cells, pa.string())
+    are_values = NumberTexts(texts).are_numbers | missing_among_values(texts)
+    return not set(name) & set(_SEPARATORS) and "\t" not in text and bool(are_values.all())
+
+
+def _count_names(header: list[str]) -> int:
+    return max((position + 1 for position, name in enumerate(header) if name), default=1)
+
+
+def _name_columns(
+    header: list[str], parsed: list[pa.ChunkedArray], lines: Positions
+) -> dict[str, Column]:
     names, columns = [], []
-    for position, cells in enumerate(rows.parse(n_names, spare_separators=True)):
-        name = header[position] if position < n_names else ""
+    for position, cells in enumerate(parsed):
+        name = header[position] if position < len(header) else ""
         if not name:
             has_value = ~matches(cells.fill_null(""), r"\s*")
             if not has_value.any():
                 continue
             if position >= len(header):
-                raise ragged(rows.lines[has_value.argmax()], position + 1, len(header))
+                raise ragged(lines[has_value.argmax()], position + 1, len(header))
         names.append(name or f"column {position + 1}")
         columns.append(Column(position, cells))
-    if len(names) < 2:
-        raise TableError(
-            "The file has one column only. Separate columns with commas, semicolons, tabs or bars."
-        )
+    if not names:
+        raise TableError("The file is empty.")
     check_names(names)
     return dict(zip(names, columns, strict=True))

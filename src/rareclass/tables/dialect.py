@@ -73,6 +73,14 @@ class Dialect:
         marked = substitute(closed, f"({self._field}){self._separator}", "\\1\0")
         return pc.split_pattern(pc.utf8_slice_codeunits(marked, 0, -1), "\0")
 
+    def extended(self, records: pa.Array, n_spare: int, fields: list[pa.Array]) -> pa.Array:
+        """The records with further `fields`, in place of their last `n_spare` empty ones."""
+        bodies = pc.utf8_rtrim(records, "\r\n")
+        endings = substitute(records, r"(?s)^.*[^\r\n]", "")
+        for _ in range(n_spare):
+            bodies = substitute(bodies, f"{self._separator}[^{self._separator}]*$", "")
+        return concatenate(concatenate(bodies, *fields, between=self.separator), endings)
+
     def split(self, record: str) -> list[str]:
         """The stripped values of one record."""
         reader = csv.reader(

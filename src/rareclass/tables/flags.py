@@ -38,6 +38,12 @@ def are_flags(texts: pa.Array) -> bool:
     return not letters_only or used in ({"y", "n"}, {"t", "f"})
 
 
+def truth_of(text: str) -> bool | str:
+    """What a cell says in a column that is known to hold flags, or else its text."""
+    word = {"1": "true", "0": "false"}.get(text, text.lower())
+    return word in _PAIRS if word in _OPPOSITES else text
+
+
 def read_flags(texts: pa.Array) -> tuple[pa.Array, FlagStyle]:
     spellings = texts.to_pylist()
     values = [text.lower() in _PAIRS for text in spellings]

@@ -1,13 +1,17 @@
 """KEEL `.dat` files: a header of `@attribute` lines, then `@data` and comma-separated rows."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
-from rareclass.tables.records import Records, check_names, select
-from rareclass.tables.source import Column, Source
+from rareclass.tables.records import Records, select
+from rareclass.tables.source import Column, Format, Source, check_names
 from rareclass.tables.strings import matches
 from rareclass.tables.text import Text
 
@@ -19,6 +23,44 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _COMMENT_OR_BLANK = r"(?s)\s*(?:%.*)?"
+
+
+@dataclass(frozen=True)
+class _Head:
+    lines: list[str]
+    dialect: Dialect
+    newline: str
+    #: The class column, if only its being last says so.
+    implied_output: str | None
+
+    @property
+    def content(self) -> bytes:
+        return "".join(self.lines).encode()
+
+    def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
+        added = [
+            f"@attribute {_quoted(name)} {self._type_of(values)}"
+            for name, values in columns.items()
+        ]
+        if self.implied_output:
+            added.append(f"@outputs {_quoted(self.implied_output)}")
+        at = 1 + max(i for i, line in enumerate(self.lines) if re.match(r"(?i)\s*@attr", line))
+        lines = [*self.lines[:at], *(line + self.newline for line in added), *self.lines[at:]]
+        return "".join(lines).encode()
+
+    def _type_of(self, values: pa.Array) -> str:
+        if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+            low, high = (bound.as_py() for bound in pc.min_max(values).values())
+            kind = "integer" if pa.types.is_integer(values.type) else "real"
+            return kind if low is None else f"{kind} [{low}, {high}]"
+        levels = values.cast(pa.string()).drop_null().unique().sort()
+        fields = self.dialect.fields_like(levels, pa.repeat("", len(levels))).to_pylist()
+        return f"{{{', '.join(fields)}}}"
+
+
+def _quoted(name: str) -> str:
+    quote = '"' if "'" in name else "'"
+    return name if re.fullmatch(r"[\w.-]+", name) else quote + name + quote
 
 
 def is_keel(text: Text) -> bool:
@@ -40,14 +82,15 @@ def read_keel(text: Text) -> Source:
     rows = select(lines, body)
     dialect = Dialect(",", "'" if matches(rows, r"(?s)(?:.*,)? *'.*").any() else '"')
     missing_mark = "<null>" if b"<null>" in text.content else "?"
-    records = Records(text, dialect, text.content[: offsets[n_head]], rows, body + 1, missing_mark)
+    head = _Head(lines[:n_head].to_pylist(), dialect, text.newline, None if outputs else names[-1])
+    records = Records(text, dialect, head, rows, body + 1, missing_mark)
     columns = {
         name: Column(position, cells, categories is None, categories)
         for position, ((name, categories), cells) in enumerate(
             zip(attributes, records.parse(len(names)), strict=True)
         )
     }
-    return Source(columns, records.lines, records, _target(names, outputs), decimal=".")
+    return Source(Format.KEEL, columns, records.lines, records, _target(names, outputs), ".", ",")
 
 
 def _read_header(lines: list[str]) -> tuple[list[tuple[str, tuple[str, ...] | None]], list[str]]:

@@ -1,15 +1,12 @@
 """Numbers as people write them."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass.tables.errors import UnreadableCell
-from rareclass.tables.strings import Mask, as_mask, concatenate, first, matches, substitute
+from rareclass.tables.strings import Mask, as_mask, first, matches, substitute
 
 _SPACE = r"[\s\pZ]"
 _UNIT = r"%|[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
@@ -36,18 +33,9 @@ def _number(decimal: str) -> str:
     return rf"-?(?:(?:{digits})(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
 
 
-@dataclass(frozen=True)
-class NumberStyle:
-    decimal: str | None = None
-    prefix: str = ""
-    suffix: str = ""
-
-    def spell(self, values: pd.Series, usual_decimal: str) -> pa.Array:
-        """The shortest texts that read back as exactly these values."""
-        texts = pa.array(values, from_pandas=True).cast(pa.string())
-        texts = substitute(texts, f"^({_either_way('.')})$", r"\10")
-        texts = pc.replace_substring(texts, ".", self.decimal or usual_decimal)
-        return concatenate(self.prefix, texts, self.suffix)
+def group_mark(decimal: str) -> str:
+    """A pattern that finds the `mark` between thousands."""
+    return rf"\d(?P<mark>[{_OTHER_MARK[decimal]}{_GROUP_MARKS}])\d"
 
 
 def cast_plain(cells: pa.ChunkedArray, *, point_is_decimal: bool) -> pa.ChunkedArray | None:
@@ -79,8 +67,8 @@ class NumberTexts:
     def __init__(self, texts: pa.Array) -> None:
         self.texts = texts
         self._is_decorated = not matches(texts, r"-?[\d.,]+").all()
-        self._bare = _undecorate(texts) if self._is_decorated else texts
-        self._fits = {mark: matches(self._bare, _number(mark)) for mark in ".,"}
+        self.bare = _undecorate(texts) if self._is_decorated else texts
+        self._fits = {mark: matches(self.bare, _number(mark)) for mark in ".,"}
         self.are_numbers: Mask = self._fits["."] | self._fits[","]
 
     def marks_shown(self) -> set[str]:
@@ -88,7 +76,7 @@ class NumberTexts:
         return {mark for mark in ".," if (self._fits[mark] & ~self._fits[_OTHER_MARK[mark]]).any()}
 
     def have_fractions(self) -> bool:
-        return bool((self.are_numbers & matches(self._bare, r".*[.,].*")).any())
+        return bool((self.are_numbers & matches(self.bare, r".*[.,].*")).any())
 
     def are_codes(self) -> bool:
         """Whole numbers that are padded with zeros, or too long to count anything."""
@@ -97,8 +85,8 @@ class NumberTexts:
 
     def read(
         self, decimal: str | None, settle: Callable[[str], str | None]
-    ) -> tuple[pa.Array, NumberStyle]:
-        """The values. `settle` gives the decimal mark if all texts fit either, given one's mark."""
+    ) -> tuple[pa.Array, str | None]:
+        """The values and decimal mark. If all texts fit either, `settle` is given one's mark."""
         decimal = decimal or self._own_decimal(settle)
         mark = decimal or "."
         if not self._fits[mark].all():
@@ -107,17 +95,16 @@ class NumberTexts:
                 f"is not a number with a decimal {_MARK_NAMES[mark]}, as others here are. "
                 "Fix the cell, or check --decimal.",
             )
-        plain = substitute(self._bare, f"[{_OTHER_MARK[mark]}{_GROUP_MARKS}]", "")
+        plain = substitute(self.bare, f"[{_OTHER_MARK[mark]}{_GROUP_MARKS}]", "")
         plain = pc.replace_substring(plain, mark, ".")
         is_whole = matches(plain, r"-?\d+").all()
         values = plain.cast(pa.int64() if is_whole and _fit_int64(plain) else pa.float64())
-        affixes = self._affixes(values) if self._is_decorated else ("", "")
-        return values, NumberStyle(decimal, *affixes)
+        return values, decimal
 
     def _own_decimal(self, settle: Callable[[str], str | None]) -> str | None:
         if self.marks_shown():
             return max(".,", key=lambda mark: int(self._fits[mark].sum()))
-        has_mark = matches(self._bare, ".*[.,].*")
+        has_mark = matches(self.bare, ".*[.,].*")
         if not has_mark.any():
             return None
         text = first(self.texts, has_mark)
@@ -130,12 +117,14 @@ class NumberTexts:
             "Give the file's decimal mark with --decimal . or --decimal ,",
         )
 
-    def _affixes(self, values: pa.Array) -> tuple[str, str]:
-        """What stands before and after each number. Unlike units cannot be compared."""
+    def unit(self, values: pa.Array) -> str:
+        """The currency or percent sign, if any. Unlike units cannot be compared."""
+        if not self._is_decorated:
+            return ""
         units = pc.struct_field(pc.extract_regex(self.texts, f"(?P<unit>{_UNIT})"), "unit")
         has_unit = as_mask(units.is_valid())
         if not has_unit.any():
-            return "", ""
+            return ""
         model, unit = first(self.texts, has_unit), first(units, has_unit)
         differs = as_mask(pc.not_equal(units, unit))
         if unit == "%":  # 0.5 beside 50% may be either 50% or 0.5%
@@ -145,10 +134,7 @@ class NumberTexts:
                 first(self.texts, differs),
                 f"is not in the same unit as {model!r}. Convert one, or --ignore the column.",
             )
-        before, after = model.split(unit, 1)
-        if re.search(r"\d", before):
-            return "", before[len(before.rstrip()) :] + unit
-        return unit + after[: len(after) - len(after.lstrip())], ""
+        return unit
 
 
 def _undecorate(texts: pa.Array) -> pa.Array:

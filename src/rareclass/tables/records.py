@@ -1,9 +1,8 @@
 """The body of a text table: parsed into cells, and written again from its own bytes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,18 @@ from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
 from rareclass.tables.source import NewRows, Positions
 from rareclass.tables.strings import concatenate
+from rareclass.tables.styles import NumberStyle
 from rareclass.tables.text import Text, joined
+
+
+class Head(Protocol):
+    """All that comes before the data rows."""
+
+    @property
+    def content(self) -> bytes: ...
+
+    def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
+        """The content, with further columns."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +32,12 @@ class Records:
 
     text: Text
     dialect: Dialect
-    head: bytes
+    head: Head
     rows: pa.Array
     lines: Positions
     missing_mark: str = ""
+    #: How many empty fields end every row.
+    n_spare: int = 0
 
     def parse(self, n_names: int, *, spare_separators: bool = False) -> list[pa.ChunkedArray]:
         """The columns, at least `n_names`. Spare separators must end every row alike."""
@@ -45,20 +57,35 @@ class Records:
         return pc.list_value_length(self.dialect.raw_fields(rows)).to_numpy()
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        parts = [self.head, joined(self.rows.take(rows))]
+        parts = [self.head.content, joined(self.rows.take(rows))]
         if new_rows is not None:
             parts.append(joined(self._compose(new_rows)))
         stream.write(self.text.encode(b"".join(parts)))
+
+    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
+        first_row = self.dialect.raw_fields(self.rows[:1]).flatten().to_pylist()
+        is_padded = all(field.startswith(" ") for field in first_row[1:] or [""])
+        models = pa.repeat(" " * is_padded, len(self.rows))
+        fields = []
+        for values in columns.values():
+            if pa.types.is_floating(values.type):
+                values = NumberStyle(decimal).spell(values)
+            fields.append(self._fields(values, models))
+        rows = self.dialect.extended(self.rows, self.n_spare, fields)
+        stream.write(self.text.encode(b"".join([self.head.declaring(columns), joined(rows)])))
+
+    def _fields(self, values: pa.Array, models: pa.Array) -> pa.Array:
+        texts = values.cast(pa.large_string()).fill_null(self.missing_mark)
+        return self.dialect.fields_like(texts, models)
 
     def _compose(self, new_rows: NewRows) -> pa.Array:
         seeds, seed_of_row = np.unique(new_rows.seeds, return_inverse=True)
         seed_fields = self.dialect.raw_fields(self.rows.take(seeds)).flatten()
         width = len(seed_fields) // len(seeds)
         columns = [seed_fields.take(seed_of_row * width + position) for position in range(width)]
-        for position, texts in new_rows.changes.items():
-            texts = pc.if_else(pc.equal(texts, ""), self.missing_mark, texts)
-            fields = self.dialect.fields_like(texts, columns[position])
-            columns[position] = pc.coalesce(fields, columns[position])
+        for position, (where, values) in new_rows.changes.items():
+            fields = self._fields(values, columns[position])
+            columns[position] = pc.if_else(where, fields, columns[position])
         return concatenate(concatenate(*columns, between=self.dialect.separator), self.text.newline)
 
 
@@ -73,9 +100,3 @@ def ragged(line: int, found: int, expected: int) -> TableError:
     advice = " Quote any value that holds the separator." if found > expected else ""
     cells = "1 cell" if found == 1 else f"{found} cells"
     return TableError(f"Line {line} has {cells} where {expected} are expected.{advice}")
-
-
-def check_names(names: Sequence[str]) -> None:
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise TableError(f"{count} columns are named {name!r}. Give each a name of its own.")

@@ -28,3 +28,20 @@ def concatenate(*parts: pa.Array | str, between: str = "") -> pa.Array:
 
 def first(texts: pa.Array, chosen: Mask) -> str:
     return texts[int(chosen.argmax())].as_py()
+
+
+def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Values of any type as text, with whole numbers in full and dates without a midnight."""
+    try:
+        texts = values.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes, lists and the like
+        cells = [None if cell is None else str(cell) for cell in values.to_pylist()]
+        return pa.chunked_array([cells], pa.string())
+    if pa.types.is_floating(values.type):
+        numbers = values.cast(pa.float64())
+        is_whole = pc.and_(pc.equal(pc.floor(numbers), numbers), pc.less(pc.abs(numbers), 2.0**63))
+        wholes = pc.if_else(is_whole, numbers, None).cast(pa.int64())
+        return pc.coalesce(wholes.cast(pa.string()), texts)
+    if pa.types.is_timestamp(values.type):
+        return substitute(texts, r"(?: 00:00:00)?\.0+$| 00:00:00$", "")
+    return texts

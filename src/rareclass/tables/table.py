@@ -1,7 +1,9 @@
 """A file's table: typed on request, and written back in the file's own form."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from rareclass._threads import Workers
 from rareclass.errors import suggest
 from rareclass.tables.atomic import PathLike, check_output, replacing
 from rareclass.tables.categories import read_labels
+from rareclass.tables.changes import differs
 from rareclass.tables.columns import ColumnReader, TypedColumn
 from rareclass.tables.distinct import Distinct
 from rareclass.tables.errors import TableError, UnreadableCell
-from rareclass.tables.source import NewRows, Positions, Source
+from rareclass.tables.matching import read_column_like
+from rareclass.tables.source import Change, Format, NewRows, Positions, Source
+from rareclass.tables.stored import as_arrow
+
+_WORTH_THREADS = 20_000  # rows
 
 
 class Table:
@@ -23,6 +31,7 @@ class Table:
 
     Attributes
     ----------
+    path : Path
     names : list of str
         The columns' names, without stray spaces.
     target : str or None
@@ -34,10 +43,11 @@ class Table:
     ) -> None:
         self.names = list(source.columns)
         self.target = source.target
-        self._path = path
+        self.path = path
         self._real_path = path.resolve()
         self._source = source
         self._reader = ColumnReader(source, decimal, dates)
+        self._sibling: ColumnReader | None = None
         self._typed: dict[str, TypedColumn] = {}
         self._labels: dict[str, TypedColumn] = {}
 
@@ -46,14 +56,12 @@ class Table:
 
     def find(self, name: str) -> str:
         """The column called `name`, exactly or else ignoring letter case and stray spaces."""
-        if name in self._source.columns:
-            return name
-        found = [each for each in self.names if each.casefold().split() == name.casefold().split()]
+        found = self._called(name)
         if len(found) == 1:
             return found[0]
         if found:
-            raise TableError(f"{self._path}: {name!r} could be {' or '.join(map(repr, found))}.")
-        raise TableError(f"{self._path} has no column {name!r}. {suggest(name, self.names)}")
+            raise TableError(f"{self.path}: {name!r} could be {' or '.join(map(repr, found))}.")
+        raise self._lacks([name])
 
     def line(self, row: int) -> int:
         """The line of the file, from 1, on which the row at this position starts."""
@@ -61,8 +69,31 @@ class Table:
 
     def frame(self, names: Iterable[str]) -> pd.DataFrame:
         """These columns, typed. Other columns raise no error, whatever they hold."""
-        columns = {name: self._column(name).values.copy() for name in map(self.find, names)}
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
+        found = list(map(self.find, names))
+        return self._frame_of(found, lambda name: self._column(name).values.copy())
+
+    def frame_like(self, other: "Table", names: Iterable[str]) -> pd.DataFrame:
+        """These columns of `other`, named and typed as they are there, with this table's rows.
+
+        Categories take the spellings of `other`, and unseen ones come after those. If this file
+        does not show its decimal mark or date order, `other` settles it, provided that both have
+        one format and separator.
+        """
+        names = list(map(other.find, names))
+        if absent := [name for name in names if not self._called(name)]:
+            raise self._lacks(absent)
+        self._sibling = other._reader if self._source.is_like(other._source) else None
+        own = {name: self.find(name) for name in names}
+        for name, here in own.items():
+            if here != name and here in own:  # `other` has both "x" and "X"
+                raise self._lacks([name])
+
+        def read(name: str) -> pd.Series:
+            model, column = other._column(name), self._source.columns[own[name]]
+            with self._locating(own[name]):
+                return read_column_like(self._reader, column, model, self._sibling)
+
+        return self._frame_of(names, read)
 
     def labels(self, name: str) -> pd.Series:
         """This column as classes: categorical text, with the spellings of one class merged."""
@@ -80,9 +111,39 @@ class Table:
         self._labels[name] = TypedColumn.of_text(labels)
         return pd.Series(labels, name=name, copy=True)
 
-    def check_output(self, path: PathLike) -> None:
-        """Raise now what `write` would raise about `path`, before any long work."""
-        check_output(path, [self._real_path])
+    def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Raise now what writing would raise about `path`, before any long work."""
+        check_output(path, [self._real_path, *inputs])
+
+    def check_new_names(self, names: Iterable[str]) -> None:
+        """Raise now what `write_with` would raise about the names of its columns."""
+        if taken := [each for name in names for each in self._called(name)]:
+            raise TableError(
+                f"{self.path} already has a column {' and a column '.join(map(repr, taken))}. "
+                "The output would have two of one name. Rename or remove it."
+            )
+
+    def write_with(
+        self, path: PathLike, columns: Mapping[str, pd.Series], inputs: Iterable[PathLike] = ()
+    ) -> None:
+        """Write all rows as they were, with further columns on the right, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            Replaced if it exists, unless it is this table's file or one of `inputs`.
+        columns : mapping of name to Series
+            Text or numbers, one for each row, in order. Floats are not rounded.
+        inputs : paths
+        """
+        self.check_new_names(columns)
+        arrays = {name: as_arrow(pd.Series(values)) for name, values in columns.items()}
+        for name, values in arrays.items():
+            if len(values) != len(self):
+                raise ValueError(f"{name!r} has {len(values)} values for {len(self)} rows.")
+        decimal = self._reader.decimal or (self._sibling and self._sibling.decimal) or "."
+        with self._replacing(path, inputs) as stream:
+            self._source.writer.write_with(stream, arrays, decimal)
 
     def write(
         self,
@@ -109,14 +170,44 @@ class Table:
         additions = None
         if new_rows is not None and len(new_rows):
             additions = self._spell_rows(new_rows.reset_index(drop=True), seeds)
-        with replacing(path, [self._real_path]) as stream:
+        with self._replacing(path, ()) as stream:
             self._source.writer.write(stream, self._positions(rows), additions)
+
+    @contextmanager
+    def _replacing(self, path: PathLike, inputs: Iterable[PathLike]) -> Iterator[BinaryIO]:
+        with replacing(path, [self._real_path, *inputs]) as stream:
+            yield stream
+
+    def _called(self, name: str) -> list[str]:
+        if name in self._source.columns:
+            return [name]
+        return [each for each in self.names if each.casefold().split() == name.casefold().split()]
+
+    def _lacks(self, names: list[str]) -> TableError:
+        advice = suggest(names[0], self.names)
+        if len(self.names) == 1 and self._source.format is Format.DELIMITED:
+            advice = (
+                f"It has one column only, {self.names[0]!r}. "
+                "Separate columns with commas, semicolons, tabs or bars."
+            )
+        elif len(names) > 1:
+            advice = (
+                f"It has {', '.join(map(repr, self.names[:30]))}{', ..' * (len(self.names) > 30)}."
+            )
+        shown = ", ".join(map(repr, names))
+        return TableError(f"{self.path} has no column{'s' * (len(names) > 1)} {shown}. {advice}")
+
+    def _frame_of(self, names: list[str], read: Callable[[str], pd.Series]) -> pd.DataFrame:
+        with Workers(None if len(self) >= _WORTH_THREADS else 1) as workers:
+            columns = dict(zip(names, workers.map(read, names), strict=True))
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
 
     def _spell_rows(self, new_rows: pd.DataFrame, seeds: ArrayLike | None) -> NewRows:
         columns, n_rows = self._source.columns, len(new_rows)
         if seeds is None:
             positions = np.zeros(n_rows, np.intp)
-            changes = {column.position: pa.repeat("", n_rows) for column in columns.values()}
+            blank = Change(np.ones(n_rows, bool), pa.nulls(n_rows))
+            changes = {column.position: blank for column in columns.values()}
         else:
             positions, changes = self._positions(seeds), {}
         if len(positions) != n_rows:
@@ -125,12 +216,11 @@ class Table:
             name = self.find(given_name)
             is_label = name in self._labels and not pd.api.types.is_numeric_dtype(values)
             column = self._labels[name] if is_label else self._column(name)
-            unchanged = _equal(values, column.values.take(positions).reset_index(drop=True))
-            if unchanged.all():
+            where = differs(values, column.values.take(positions))
+            if where.any():
+                changes[columns[name].position] = Change(where, column.spell(values))
+            else:
                 changes.pop(columns[name].position, None)
-                continue
-            texts = column.spell(values).fill_null("")
-            changes[columns[name].position] = pc.if_else(unchanged, None, texts)
         return NewRows(positions, changes)
 
     def _positions(self, rows: ArrayLike) -> Positions:
@@ -143,20 +233,18 @@ class Table:
 
     def _column(self, name: str) -> TypedColumn:
         if name not in self._typed:
-            column = self._source.columns[name]
-            try:
-                self._typed[name] = self._reader.read(column)
-            except UnreadableCell as error:
-                row = pc.index(pc.utf8_trim_whitespace(column.cells), error.text).as_py()
-                raise self._error(name, row, f"{error.text!r} {error.problem}") from None
+            with self._locating(name):
+                self._typed[name] = self._reader.read(self._source.columns[name])
         return self._typed[name]
 
+    @contextmanager
+    def _locating(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableCell as error:
+            cells = pc.utf8_trim_whitespace(self._source.columns[name].cells)
+            row = pc.index(cells, error.text).as_py()
+            raise self._error(name, row, f"{error.text!r} {error.problem}") from None
+
     def _error(self, name: str, row: int, problem: str) -> TableError:
-        return TableError(f"{self._path}, line {self.line(row)}, column {name!r}: {problem}")
-
-
-def _equal(new: pd.Series, old: pd.Series) -> np.ndarray:
-    """Cell by cell, with a missing value equal to another."""
-    if isinstance(old.dtype, pd.CategoricalDtype):
-        new, old = new.astype(object), old.astype(object)
-    return ((new == old).fillna(False) | (new.isna() & old.isna())).to_numpy(bool)
+        return TableError(f"{self.path}, line {self.line(row)}, column {name!r}: {problem}")
