@@ -117,11 +117,11 @@ def _copy_problems(facts: Facts) -> Iterator[str]:
     copies, count, name = facts.copies, facts.counts[facts.positive], quoted(facts.positive)
     if copies.conflicts and _used(facts):
         share = copies.conflicting_positives / count
-        cause = "Check their labels." if share < 0.2 else "These columns may say too little."
+        cause = "Check their labels." if share < 0.2 else "The columns may say too little."
         yield (
             f"{copies.conflicting_rows:,} rows, in {counted(len(copies.conflicts), 'group')}, are "
-            f"equal but for their labels. They hold {percent(share)} of {name}, and no model can "
-            f"get all of them right. {cause}"
+            "equal but for their labels, so no model can get them all right. They include "
+            f"{counted(copies.conflicting_positives, 'row')} of {name}. {cause}"
         )
     others = (copies.repeats - copies.positive_repeats) / (facts.n_rows - count)
     if copies.positive_repeats / count > max(0.2, 2 * others):
@@ -190,21 +190,31 @@ def command(facts: Facts) -> str | None:
     count = facts.counts[facts.positive]
     if not _used(facts) or count < _FEWEST:
         return None
-    ignore = [column.name for column in facts.columns if column.read_as == "ignored"]
-    ignore += _blocking(facts)
-    is_chosen = list(facts.counts.values()).count(count) > 1 or count > min(facts.counts.values())
+    options = _settings(facts)
     if facts.origin is None:
-        given = {"ignore": ignore} if ignore else {}
-        given |= {"categorical": facts.categorical} if facts.categorical else {}
-        given |= {"positive": facts.positive} if is_chosen else {}
-        return f"rareclass.compare(X, y{''.join(f', {k}={v!r}' for k, v in given.items())})"
-    options = [("target", facts.origin.target), *[("positive", facts.positive)] * is_chosen]
-    options += [("ignore", name) for name in ignore]
-    options += [("categorical", name) for name in facts.categorical]
+        return f"rareclass.compare(X, y{''.join(f', {k}={v!r}' for k, v in options.items())})"
     words = ["rareclass", "compare", "./" * facts.origin.file.startswith("-") + facts.origin.file]
-    for option, value in [*options, *facts.origin.reading.items()]:
-        words += [f"--{option}={value}"] if value.startswith("-") else [f"--{option}", value]
+    for option, given in ({"target": facts.origin.target} | options | facts.origin.reading).items():
+        for value in given if isinstance(given, list) else [given]:
+            words += [f"--{option}={value}"] if value.startswith("-") else [f"--{option}", value]
     return shlex.join(words)
+
+
+def _settings(facts: Facts) -> dict[str, Any]:
+    """The options that carry this diagnosis over to a comparison."""
+    settings: dict[str, Any] = {}
+    count = facts.counts[facts.positive]
+    if sum(other <= count for other in facts.counts.values()) > 1:
+        settings["positive"] = facts.positive
+    leaks = _blocking(facts)
+    if groups := [clue.column for clue in facts.leaks if clue.is_grouping and clue.column in leaks]:
+        settings["group"] = groups[0]
+        leaks.remove(groups[0])
+    if ignore := [column.name for column in facts.columns if column.read_as == "ignored"] + leaks:
+        settings["ignore"] = ignore
+    if facts.categorical:
+        settings["categorical"] = facts.categorical
+    return settings
 
 
 def _option(facts: Facts, name: str) -> str:

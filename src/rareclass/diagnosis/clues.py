@@ -104,7 +104,7 @@ def _spelling(column: pd.Series) -> Callable[[int], str]:
         if isinstance(value, str):
             return quoted(value)
         if isinstance(value, float | np.floating):
-            return f"{value:.7g}" if value % 1 or abs(value) > 1e15 else f"{value:.0f}"
+            return f"{float(str(value)):.10g}"  # through text, or a float32 would gain digits
         return str(value).removesuffix(" 00:00:00")
 
     return spell

@@ -39,7 +39,7 @@ def types(facts: Facts, most: int) -> Section:
     for kind, allies in _MEANINGS.items():
         members = [row for row, each in found.rows.items() if each == kind]
         shares = percent(found.shares[kind]), percent(found.by_chance[kind])
-        rows.append((f"{kind} ({allies})", f"{len(members):,}", *shares, _some(members, most // 5)))
+        rows.append((f"{kind} ({allies})", f"{len(members):,}", *shares, _some(members, most // 4)))
     return Section(title, note, ["Type", "Rows", "Share", "By chance", _places(facts)], rows)
 
 
@@ -59,8 +59,8 @@ def clues(facts: Facts, most: int) -> Section:
         for clue in facts.leaks + related[:_MOST_RELATED]
     ]
     note = (
-        f"{'' if facts.leaks else 'No column gives the label away. '}The strongest simple rules "
-        f"for {name}, with the share of it that each finds, and how often it is right on this table."
+        f"{'' if facts.leaks else 'No column gives the label away. '}These are the strongest "
+        f"simple rules for {name}: how much of it each finds here, and how often it is right."
     )
     return Section.cut(title, note, ["Rule", "Finds", "Right", "Verdict"], rows, most)
 
@@ -68,8 +68,8 @@ def clues(facts: Facts, most: int) -> Section:
 def copies(facts: Facts, most: int) -> Section:
     found = facts.copies
     note = (
-        f"In the columns that are used, {counted(found.repeats, 'repeat')} of an earlier row and "
-        f"its label, and {counted(len(found.conflicts), 'group')} with conflicting labels."
+        f"The columns that are used show {counted(found.repeats, 'repeat')} of an earlier row with "
+        f"the same label, and {counted(len(found.conflicts), 'group')} with conflicting labels."
     )
     if not (found.repeats or found.conflicts):
         note = "No two rows are equal in the columns that are used."

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammainc
+from scipy.special import betainc
 
 from rareclass._features import Encoder
 from rareclass._features.columns import MEASURED, Kind
@@ -24,7 +24,7 @@ from rareclass.diagnosis.types import (
     TYPE_BY_ALLIES,
     TYPES,
     chance_of_allies,
-    count_allies,
+    neighbours,
 )
 from rareclass.errors import LeftOutWarning
 
@@ -87,9 +87,7 @@ def examine(
     classes = [_plain(label) for label in labels.classes.tolist()]
     counts = {classes[at]: int(labels.counts[at]) for at in np.argsort(-labels.counts, stable=True)}
     numbers = np.arange(n_rows) if lines is None else lines
-    columns = _columns(
-        table, [encoder.kinds.get(at, Kind.NUMBER) for at in range(len(table.names))]
-    )
+    columns = _columns(table, encoder)
     used = [at for at, column in enumerate(columns) if column.used]
     # A rule that picks out most of the table says little, so look from the other side.
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
@@ -117,7 +115,9 @@ def _plain(name: Any) -> Any:
     return name if is_plain else str(name)
 
 
-def _columns(table: Input, kinds: list[Kind]) -> list[Column]:
+def _columns(table: Input, encoder: Encoder) -> list[Column]:
+    known = dict.fromkeys(encoder.measured.tolist(), Kind.NUMBER) | encoder.kinds
+    kinds = [known.get(at, Kind.CONSTANT) for at in range(len(table.names))]
     cells = table.values
     if sparse.issparse(cells):
         missing = np.bincount(cells.indices[np.isnan(cells.data)], minlength=len(kinds)).tolist()
@@ -139,19 +139,25 @@ def _types(
     affordable = max(_LEAST_TYPED, int(_TYPING_STEPS / len(points) / steps_per_pair(points)))
     if sampled := len(rows) > affordable and not type_all:
         rows = np.sort(np.random.default_rng(0).choice(rows, affordable, replace=False))
-    allies = count_allies(points, is_positive, rows, n_jobs)
+    found = neighbours(points, rows, n_jobs)
+    allies = is_positive[found].sum(axis=1)
     codes = TYPE_BY_ALLIES[allies]
-    expected = len(rows) * chances @ np.arange(len(chances))
-    # A Poisson tail on half the counts, because neighbours tend to count each other.
-    beats_chance = allies.any() and gammainc(allies.sum() / 2, expected / 2) < 1e-3
     return Types(
         rows=dict(zip(numbers[rows].tolist(), np.array(TYPES)[codes].tolist(), strict=True)),
         sampled=sampled,
         shares={name: float(np.mean(codes == at)) for at, name in enumerate(TYPES)},
         by_chance=dict(zip(TYPES, np.bincount(TYPE_BY_ALLIES, chances).tolist(), strict=True)),
         allies=float(allies.mean() / NEIGHBOURS),
-        beats_chance=bool(beats_chance),
+        beats_chance=_beats_chance(is_positive[np.unique(found)], is_positive.mean()),
     )
+
+
+def _beats_chance(is_ally: np.ndarray, rate: float) -> bool:
+    """Each neighbour counts once, as in many dimensions a few rows are near to most others.
+
+    This is a binomial tail on half the counts, because neighbours tend to come in mutual pairs.
+    """
+    return bool(is_ally.any() and betainc(is_ally.sum() / 2, (~is_ally).sum() / 2 + 1, rate) < 1e-3)
 
 
 def _copies(

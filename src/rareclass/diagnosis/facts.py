@@ -98,9 +98,9 @@ def quoted(name: Any) -> str:
 def percent(share: float) -> str:
     """Never rounded to none or all unless it is."""
     if 0 < share < 0.1:
-        return f"{100 * share:.2g}%" if share >= 1e-5 else "under 0.001%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+        return f"{100 * share:.2g}%" if share >= 1e-5 else "<0.001%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}" if count else f"no {noun}s"

@@ -15,6 +15,7 @@ from rareclass._features.columns import factorize
 from rareclass._kernels.lanes import Floats, Integers
 
 _MOST_NAMED = 3
+_MOST_CODES = 10  # values that mean the class; more are likely to be people or places
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def log_ways(total: int, chosen: int) -> float:
 def by_missing(missing: np.ndarray, is_rare: np.ndarray) -> Rule:
     sizes, hits = _tally(missing.astype(np.int64), is_rare, 2)
     mask = np.arange(2) == np.argmax(hits / np.maximum(sizes, 1))
-    return Rule("is missing" if mask[1] else "is filled in", *_judge(sizes, hits, mask, log(2)))
+    return Rule("is missing" if mask[1] else "has a value", *_judge(sizes, hits, mask, log(2)))
 
 
 def by_category(
@@ -48,12 +49,11 @@ def by_category(
     named = np.flatnonzero(mask != inverted)
     commonest = named[np.argsort(-sizes[named], kind="stable")[:_MOST_NAMED]]
     values = [spell(int(np.argmax(cells == cell))) for cell in commonest]
-    is_grouping = len(named) > _MOST_NAMED
-    if is_grouping:
+    if len(named) > _MOST_NAMED:
         values.append(f"one of {len(named) - _MOST_NAMED:,} more")
     text = f"{verb} {'anything but ' * inverted}{' or '.join(values)}"
     log_tried = log_ways(n_cells, n_picked) + log(n_cells)
-    return Rule(text, *_judge(sizes, hits, mask, log_tried), is_grouping)
+    return Rule(text, *_judge(sizes, hits, mask, log_tried), is_grouping=len(named) > _MOST_CODES)
 
 
 def by_range(values: Floats, is_rare: np.ndarray, spell: Callable[[int], str]) -> Rule:
@@ -70,16 +70,12 @@ def by_range(values: Floats, is_rare: np.ndarray, spell: Callable[[int], str]) -
     mask = _best_cells(sizes, hits, _one_stretch)
 
     parts = []
-    for start, stop in np.flatnonzero(np.diff(mask[1:-1:2], prepend=0, append=0)).reshape(-1, 2):
-        low, high = (spell(int(rare_rows[first[at]])) for at in (start, stop - 1))
-        if marks[start] == marks[stop - 1]:
-            parts.append(low)
-        elif marks[start] == ascending[0]:
-            parts.append(f"up to {high}")
-        else:
-            parts.append(
-                f"{low} or more" if marks[stop - 1] == ascending[-1] else f"{low} to {high}"
-            )
+    filled = np.flatnonzero(sizes[:-1])
+    for start, stop in np.flatnonzero(np.diff(mask[filled], prepend=0, append=0)).reshape(-1, 2):
+        stretch = filled[start:stop]
+        if len(own := stretch[stretch % 2 == 1] // 2):
+            low, high = rare_rows[first[own[[0, -1]]]].tolist()
+            parts.append(_between(low, high, start == 0, stop == len(filled), spell))
     text = f"is {', or '.join(parts + ['missing'] * int(mask[-1]))}"
     n_starts = 1 + np.count_nonzero(np.diff(ascending))
     n_rules = 4 * n_starts * min(n_starts, sizes[mask].sum())
@@ -91,6 +87,16 @@ def by_runs(is_rare: np.ndarray) -> Rule:
     sizes, hits = _tally(np.append(0, is_rare[:-1]), is_rare, 2)
     text = "comes next after that of a row in the class"
     return Rule(text, *_judge(sizes, hits, np.array([False, True]), 0), is_grouping=True)
+
+
+def _between(
+    low: int, high: int, is_first: bool, is_last: bool, spell: Callable[[int], str]
+) -> str:
+    if low == high:
+        return spell(low)
+    if is_first:
+        return f"up to {spell(high)}"
+    return f"{spell(low)} or more" if is_last else f"{spell(low)} to {spell(high)}"
 
 
 def _tally(cells: Integers, is_rare: np.ndarray, least: int) -> tuple[Integers, Integers]:

@@ -8,7 +8,7 @@ from textwrap import fill
 from rich.cells import cell_len
 
 _WIDTH = 80
-_FIGURE = re.compile(r"(over |under )?[-+]?\d[\d,.]*%?|-?")
+_FIGURE = re.compile(r"[-+<>]?\d[\d,.]*%?|-?")
 
 
 @dataclass(frozen=True)

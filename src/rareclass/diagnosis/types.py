@@ -61,32 +61,25 @@ def minority_types(
         raise ValueError(f"Types need more than {NEIGHBOURS} rows, but X has {len(points)}.")
     is_rare = labels.codes == labels.positive(positive)
     rows = np.flatnonzero(is_rare)
-    codes = TYPE_BY_ALLIES[count_allies(points, is_rare, rows, n_jobs)]
+    codes = TYPE_BY_ALLIES[is_rare[neighbours(points, rows, n_jobs)].sum(axis=1)]
     return pd.Series(pd.Categorical.from_codes(codes, TYPES), rows, name="type")
 
 
-def count_allies(
-    points: Points, is_rare: np.ndarray, rows: Integers, n_jobs: int | None
-) -> Integers:
-    """For each of the rare `rows`, how many of its nearest others are rare too."""
-    rng = np.random.default_rng(0)
+def neighbours(points: Points, rows: Integers, n_jobs: int | None) -> Integers:
+    """For each of `rows`, the positions of its nearest others."""
     # Otherwise equal distances would favour whichever class a sorted file starts with.
-    shuffled = rng.permutation(len(points))
+    shuffled = np.random.default_rng(0).permutation(len(points))
+    points, slots = points.take(shuffled), shuffled.argsort()[rows]
+    # A search would give a crowd of equal rows the same few neighbours, so they form a ring.
     first = points.first_copies()
-    copies = np.bincount(first)[first[rows]] - 1
-    rare_copies = np.bincount(first[is_rare])[first[rows]] - 1
-    # A search would give a crowd of equal rows the same few neighbours, so each draws its own.
-    crowded = copies > NEIGHBOURS
-    allies = np.empty(len(rows), np.int64)
-    allies[crowded] = rng.hypergeometric(
-        rare_copies[crowded], (copies - rare_copies)[crowded], NEIGHBOURS
-    )
-    if not crowded.all():
+    sizes, ring = np.bincount(first), first.argsort(stable=True)
+    size, start = sizes[first[slots], None], (sizes.cumsum() - sizes)[first[slots], None]
+    steps = ring.argsort()[slots, None] - start + np.arange(1, NEIGHBOURS + 1)
+    found = ring[start + steps % size]
+    if (alone := size.ravel() <= NEIGHBOURS + 1).any():
         with Workers(n_jobs) as workers:
-            slots = shuffled.argsort()[rows[~crowded]]
-            found = nearest_others(points.take(shuffled), slots, NEIGHBOURS, workers)
-        allies[~crowded] = is_rare[shuffled[found]].sum(axis=1)
-    return allies
+            found[alone] = nearest_others(points, slots[alone], NEIGHBOURS, workers)
+    return shuffled[found]
 
 
 def chance_of_allies(n_rare: int, n_rows: int) -> Floats:

@@ -36,7 +36,7 @@ def diagnose_file(
     """
     data = Labelled.of(table, target, ignore, categorical)
     given = {option: value for option, value in (reading or {}).items() if value is not None}
-    origin = Origin(str(table._path), data.target, given)
+    origin = Origin(str(table.path), data.target, given)
     lines = np.fromiter(map(table.line, range(len(table))), np.int64, len(table))
     X, label = table.frame(data.features), data.find_class(positive)
     with data.explaining():
