@@ -111,6 +111,8 @@ def curves(
 
 
 def _read(y: Any, scores: Any, positive: Any) -> tuple[np.ndarray, dict[Any, Floats]]:
+    if not len(y):
+        raise ValueError("y has no labels.")
     given = scores if isinstance(scores, Mapping | pd.DataFrame) else {"model": scores}
     named = {name: np.asarray(values, dtype=np.float64) for name, values in given.items()}
     labels = read_labels(y, len(y), indicators=False)
@@ -122,12 +124,7 @@ def _read(y: Any, scores: Any, positive: Any) -> tuple[np.ndarray, dict[Any, Flo
             )
         if not np.isfinite(values).all():
             raise ValueError(f"{name!r} has a missing or infinite score.")
-    classes = labels.classes.tolist()
-    if positive is None:  # of equals the last, whose scores scikit-learn gives
-        positive = classes[-1 - int(labels.counts[::-1].argmin())]
-    if positive not in classes:
-        raise ValueError(f"positive is {positive!r}, but the classes are {classes}.")
-    return labels.codes == classes.index(positive), named
+    return labels.codes == labels.positive(positive), named
 
 
 def _scored(traced: dict[Any, Any], title: str, area: Callable[..., float]) -> dict[str, Any]:

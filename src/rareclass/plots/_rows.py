@@ -30,7 +30,7 @@ _TYPE_MARKERS = "os^X"
 _OUTLINED: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.4}
 _HOLLOW: dict[str, Any] = {"edgecolors": style.BLACK, "facecolors": "none", "linewidths": 0.5}
 _COMMON_LOOKS: dict[str, dict[str, Any]] = {
-    "removed": {"marker": "x", "s": 10, "zorder": 1, "color": style.GREY, "linewidths": 0.5},
+    "removed": {"marker": "x", "s": 10, "zorder": 1, "color": "#4D4D4D", "linewidths": 0.6},
     "new": {"marker": "o", "s": 12, "zorder": 2, **_HOLLOW},
     "kept": {"marker": "o", "s": 18, "zorder": 3, "color": style.BLUE, **_OUTLINED},
 }
@@ -67,7 +67,7 @@ def potential(
         X, Encoder(**{at: getattr(sampler, at) for at in settings if hasattr(sampler, at)})
     )
     labels = read_labels(y, len(plane.points))
-    rarest = int(labels.counts.argmin())
+    rarest = labels.positive()
     points, is_rare = plane.points, labels.codes == rarest
     is_removed, new, is_new_rare = np.zeros(len(points), bool), points.part(0, 0), is_rare[:0]
     if sampler is not None:

@@ -80,7 +80,12 @@ def label_rows(ax: Axes, names: Iterable[Any]) -> float:
 def add_legend(ax: Axes, handles: Sequence[Artist], note: str | None = None) -> None:
     """Below the axes, where it hides no data, in as many columns as fit."""
     texts, size = [str(handle.get_label()) for handle in handles], FONT_SIZE - 1
-    column_width = size * (0.52 * max(map(len, texts)) + 3.3)
+    widths = [size * (0.52 * len(text) + 3.2) for text in texts]
+    fitting = [
+        count
+        for count in range(1, len(texts) + 1)
+        if sum(map(max, np.array_split(widths, count))) < 1.1 * _size_in_points(ax)[0]
+    ]
     depth = (38 + 11 * ax.get_xlabel().count("\n")) / _POINTS_PER_INCH
     legend = ax.legend(
         handles,
@@ -88,7 +93,7 @@ def add_legend(ax: Axes, handles: Sequence[Artist], note: str | None = None) -> 
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=ax.transAxes + ScaledTranslation(0, -depth, ax.figure.dpi_scale_trans),
-        ncols=max(1, int(_size_in_points(ax)[0] / column_width)),
+        ncols=max(fitting, default=1),
         title=note,
         fontsize=size,
         title_fontsize=size,

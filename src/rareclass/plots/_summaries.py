@@ -1,5 +1,6 @@
 """Pictures of small tables of results."""
 
+import textwrap
 from numbers import Real
 from typing import Any
 
@@ -95,7 +96,7 @@ def intervals(
     if reference is not None:
         ax.axvline(float(reference), **style.GUIDE)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
-    style.label_axes(ax, style.literal(xlabel or "", most=60))
+    style.label_axes(ax, textwrap.fill(style.literal(xlabel or "", 64), 34, break_long_words=False))
     return ax
 
 
