@@ -8,19 +8,25 @@ __version__ = "0.1.0"
 # Names load on first use: scikit-learn and Numba are slow to import, and `--help` needs neither.
 _HOMES = {
     "CellError": "errors",
+    "Comparison": "study.results",
+    "Dataset": "study.data",
     "Diagnosis": "diagnosis",
     "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
     "HerdingUndersampler": "samplers.herding",
     "LeftOutWarning": "errors",
     "RadialOversampler": "samplers.radial_over",
-    "RandomWalkClassifier": "classifiers.random_walk",
     "RadialUndersampler": "samplers.radial_under",
+    "RandomWalkClassifier": "classifiers.random_walk",
+    "ResampledClassifier": "classifiers.resampled",
     "TableAdapter": "samplers.adapter",
+    "TableEncoder": "encoding",
+    "compare": "study.comparing",
     "diagnose": "diagnosis",
     "diagnose_file": "files.diagnosing",
     "minority_types": "diagnosis",
     "mutual_class_potential": "potential",
     "resample_file": "files.resampling",
+    "stored_scores": "study.store",
 }
 _SUBMODULES = ("datasets", "plots", "report", "stats", "tables")
 __all__ = list(_HOMES)
@@ -30,9 +36,11 @@ if TYPE_CHECKING:
         HerdingEnsembleClassifier as HerdingEnsembleClassifier,
     )
     from rareclass.classifiers.random_walk import RandomWalkClassifier as RandomWalkClassifier
+    from rareclass.classifiers.resampled import ResampledClassifier as ResampledClassifier
     from rareclass.diagnosis import Diagnosis as Diagnosis
     from rareclass.diagnosis import diagnose as diagnose
     from rareclass.diagnosis import minority_types as minority_types
+    from rareclass.encoding import TableEncoder as TableEncoder
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
     from rareclass.files.diagnosing import diagnose_file as diagnose_file
@@ -42,6 +50,10 @@ if TYPE_CHECKING:
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
     from rareclass.samplers.radial_over import RadialOversampler as RadialOversampler
     from rareclass.samplers.radial_under import RadialUndersampler as RadialUndersampler
+    from rareclass.study.comparing import compare as compare
+    from rareclass.study.data import Dataset as Dataset
+    from rareclass.study.results import Comparison as Comparison
+    from rareclass.study.store import stored_scores as stored_scores
 
 
 def __getattr__(name: str) -> Any:

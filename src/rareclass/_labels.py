@@ -47,19 +47,18 @@ class Labels:
         codes = self.codes[rows]
         return Labels(self.classes, codes, np.bincount(codes, minlength=len(self.classes)))
 
-    def refuse_stray_class(self) -> None:
+    def refuse_stray_class(
+        self, harm: str = "The other classes would be cut down for the sake of a stray label"
+    ) -> None:
         """One mistyped label must not shrink every class to a row or two."""
         if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW:
             stray = self.describe(int(self.counts.argmin()))
-            raise ValueError(
-                f"The other classes would be cut down for the sake of a stray label: {stray}. "
-                "Correct that label, or remove its rows."
-            )
+            raise ValueError(f"{harm}: {stray}. Correct that label, or remove its rows.")
 
 
 def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:
     """Accepts one column of labels or, as samplers do, `indicators`: a matrix with one 1 a row."""
-    column = _column(y, indicators)
+    column = one_column(y, indicators)
     if len(column) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(column)}.")
     name = getattr(column, "name", None) or "y"
@@ -83,7 +82,7 @@ def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:
     return labels
 
 
-def _column(y: Any, indicators: bool) -> Any:
+def one_column(y: Any, indicators: bool) -> Any:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series):

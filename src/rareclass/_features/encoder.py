@@ -73,6 +73,21 @@ class Encoder:
         codes = [self._codes(table, at) for at in self.levels]
         return self._points(self.scaling.apply(numbers), codes)
 
+    def plain(self, X: Any) -> tuple[Any, list[int]]:
+        """The table as floats, neither filled in nor scaled, and where its category codes are.
+
+        It holds nothing learnt from other rows but which columns to use.
+        """
+        table = read_input(X)
+        numbers, codes = self._numbers(table, {}), []
+        for at, levels in self.levels.items():
+            column = self._codes(table, at)
+            codes.append(np.where(column == len(levels), np.nan, column))
+        places = list(range(numbers.shape[1], numbers.shape[1] + len(codes)))
+        if sparse.issparse(numbers):
+            return sparse.hstack([numbers, *(each[:, None] for each in codes)], "csr"), places
+        return np.ascontiguousarray(np.column_stack([numbers, *codes])), places
+
     def coordinates(self, points: Points) -> list[Any]:
         """Blocks of plain Euclidean coordinates: the numbers, then a sparse block a category."""
         if points.is_sparse:

@@ -1,10 +1,13 @@
 """How many rows each class should end with. `ratio` means the same here for every method."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from imblearn.over_sampling import ADASYN
+from imblearn.under_sampling import NearMiss
 from imblearn.utils import check_sampling_strategy
 
-from rareclass._labels import Labels
+from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_share
 
 
@@ -41,3 +44,28 @@ def refuse_stray_class(labels: Labels, strategy: Any, targets: dict[int, int]) -
     explicit = isinstance(strategy, dict) or callable(strategy)
     if not explicit and any(target < labels.counts[code] for code, target in targets.items()):
         labels.refuse_stray_class()
+
+
+@dataclass(frozen=True)
+class ShareOfGap:
+    """A `ratio` in the form of a `sampling_strategy` for imbalanced-learn."""
+
+    ratio: float
+    grows: bool
+
+    def __call__(self, y: Any) -> dict[Any, int]:
+        labels = read_labels(y, len(y))
+        direction = "over-sampling" if self.grows else "under-sampling"
+        targets = target_counts(labels, "auto", self.ratio, direction)
+        return {labels.classes[code]: count for code, count in targets.items()}
+
+
+def with_enough_neighbours(sampler: Any, smallest_class: int) -> Any:
+    """Some samplers look for neighbours within the smallest class, which may have too few rows."""
+    name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
+    if isinstance(wanted := getattr(sampler, name, None), int):
+        available = smallest_class - (not isinstance(sampler, NearMiss))
+        if not available:
+            raise ValueError("New rows lie between two of a class. Try rbo or ros.")
+        sampler.set_params(**{name: min(wanted, available)})
+    return sampler

@@ -1,1 +1,1 @@
-"""Methods by name, for the command and for comparisons."""
+"""Comparisons of methods: the registries, the plan, its tasks, the store and the results."""

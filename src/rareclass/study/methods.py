@@ -25,21 +25,64 @@ class Method:
     options: tuple[str, ...] = ()
     cleaner: str | None = None  # the name of a method to apply afterwards, to every class
 
+    @property
+    def paper_grid(self) -> dict[str, list[Any]]:
+        """The settings among which the RBU paper tunes it."""
+        ratios = {"ratio": [0.5, 0.75, 1.0]} if "ratio" in self.options else {}
+        return _PAPER_GRIDS.get(self.name, {}) | ({} if self.name == "nm" else ratios)
+
+    @property
+    def _is_ours(self) -> bool:
+        return self.path.startswith("rareclass:")
+
     def build(self, **parameters: Any) -> Any:
         """A sampler that takes any table. A parameter that is None keeps its default."""
+        parameters = self._checked(parameters)
+        kind = resolve_name(self.path)
+        if self._is_ours:
+            return kind(**parameters)
+        from rareclass.samplers.adapter import TableAdapter
+
+        own = {name: parameters.pop(name) for name in _ADAPTER_OPTIONS if name in parameters}
+        cleaner = self.cleaner and resolve_name(METHODS[self.cleaner].path)(sampling_strategy="all")
+        return TableAdapter(kind().set_params(**parameters), cleaner, **own)
+
+    def build_for_matrix(self, smallest_class: int, **parameters: Any) -> Any:
+        """A sampler for numbers that are already scaled, and so need no adapter."""
+        from rareclass.samplers.counts import ShareOfGap, with_enough_neighbours
+
+        parameters, sampler = self._checked(parameters), resolve_name(self.path)()
+        if self._is_ours:
+            return sampler.set_params(**{"standardize": False} | parameters)
+        if (ratio := parameters.pop("ratio", 1)) != 1:
+            grows = self.effect in (Effect.ADDS, Effect.COMBINED)
+            parameters["sampling_strategy"] = ShareOfGap(ratio, grows)
+        sampler = with_enough_neighbours(sampler, smallest_class).set_params(**parameters)
+        return resolve_name(_AFTER_SMOTE[self.cleaner])(smote=sampler) if self.cleaner else sampler
+
+    def _checked(self, parameters: dict[str, Any]) -> dict[str, Any]:
         parameters = {key: value for key, value in parameters.items() if value is not None}
         for option in ("ratio", "gamma"):
             if option in parameters and option not in self.options:
                 users = ", ".join(name for name, each in METHODS.items() if option in each.options)
                 raise ValueError(f"{self.name} takes no {option}. These do: {users}.")
-        kind = resolve_name(self.path)
-        if self.path.startswith("rareclass:"):
-            return kind(**parameters)
-        from rareclass.samplers.adapter import TableAdapter
+        return parameters
 
-        cleaner = self.cleaner and resolve_name(METHODS[self.cleaner].path)(sampling_strategy="all")
-        return TableAdapter(kind(), cleaner, **parameters)
 
+_ADAPTER_OPTIONS = ("ratio", "standardize", "ignore", "categorical", "random_state")
+_AFTER_SMOTE = {"tl": "imblearn.combine:SMOTETomek", "enn": "imblearn.combine:SMOTEENN"}
+_SMOTE_GRID = {"k_neighbors": [1, 3, 5, 7, 9]}
+_PAPER_GRIDS: dict[str, dict[str, list[Any]]] = {
+    **{name: {"gamma": [0.01, 0.1, 1.0, 10.0]} for name in ("rbu", "rbo")},
+    **{
+        name: {"n_neighbors": [1, 3, 5, 7]}
+        for name in ("aknn", "cnn", "enn", "ncl", "nm", "oss", "renn")
+    },
+    **dict.fromkeys(("smote", "stl", "senn"), _SMOTE_GRID),
+    "bord": _SMOTE_GRID | {"m_neighbors": [5, 10, 15]},
+    "adasyn": {"n_neighbors": _SMOTE_GRID["k_neighbors"]},
+    "iht": {"cv": [2]},
+}
 
 _UNDER, _OVER = "imblearn.under_sampling:", "imblearn.over_sampling:"
 _RATIO, _RADIAL = ("ratio",), ("ratio", "gamma")

@@ -1,0 +1,57 @@
+"""Dealing with estimators that users supply."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from rareclass._kernels.lanes import Floats
+
+_CERTAIN = 1e-15
+
+
+def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
+    """The estimator's parameter of this name, and those of the estimators inside it."""
+    return {
+        key: value for key, value in estimator.get_params().items() if key.split("__")[-1] == name
+    }
+
+
+def seeded(estimator: Any, seed: Any) -> Any:
+    """A clone, with this seed wherever the user has set none."""
+    unset = [
+        key for key, value in parameters_named(estimator, "random_state").items() if value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+
+
+def has_pipeline(estimator: Any) -> bool:
+    """Whether it prepares a table in its own way, and so should get the table as it is."""
+    return any(isinstance(each, Pipeline) for each in [estimator, *estimator.get_params().values()])
+
+
+def fit_weighted(model: Any, X: Any, y: Any, weights: Floats | None) -> Any:
+    if weights is None:
+        return model.fit(X, y)
+    last, key = model, "sample_weight"
+    steps = []
+    while isinstance(last, Pipeline):
+        name, last = last.steps[-1]
+        steps.append(name)
+    if not has_fit_parameter(last, key):
+        raise ValueError(f"{type(last).__name__} takes no sample weights.")
+    return model.fit(X, y, **{"__".join([*steps, key]): weights})
+
+
+def margins(model: Any, X: Any) -> Floats:
+    """A column for each class, higher where it is likelier, on the scale of log odds if known."""
+    if hasattr(model, "decision_function"):
+        values = np.asarray(model.decision_function(X), dtype=np.float64)
+        return np.outer(values, [-1, 1]) if values.ndim == 1 else values
+    if hasattr(model, "predict_proba"):
+        shares = np.asarray(model.predict_proba(X), dtype=np.float64)
+        return logit(shares.clip(_CERTAIN, 1 - _CERTAIN))
+    return (np.asarray(model.predict(X))[:, None] == model.classes_).astype(np.float64)

@@ -1,0 +1,44 @@
+"""Which of the given rows each resampled row is, or derives from."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_array
+
+from rareclass._kernels.lanes import Floats, Integers
+
+
+def resample_weighted(
+    sampler: Any, X: Any, y: np.ndarray, weights: Floats | None
+) -> tuple[Any, np.ndarray, Floats | None]:
+    """Weights follow their rows, and a new row takes its seed's. `sampler` may be None."""
+    if sampler is None:
+        return X, y, weights
+    new_X, new_y = sampler.fit_resample(X, y)
+    return new_X, new_y, None if weights is None else weights[_origins(sampler, X, y, new_X, new_y)]
+
+
+def _origins(sampler: Any, X: Any, y: np.ndarray, new_X: Any, new_y: np.ndarray) -> Integers:
+    """For any sampler that has just turned `X` and `y` into `new_X` and `new_y`.
+
+    Where the sampler does not say, a row derives from the nearest given row of its class.
+    """
+    kept = getattr(sampler, "sample_indices_", np.arange(len(y)))
+    told = np.append(kept, getattr(sampler, "seed_indices_", kept[:0]))
+    if hasattr(sampler, "sample_indices_") or hasattr(sampler, "seed_indices_"):
+        return told
+    old, new = (check_array(each, accept_sparse="csr") for each in (X, new_X))
+    # Oversamplers put the given rows first, and duplicates among those must keep their places.
+    is_first = len(new_y) >= len(y) and not (old != new[: len(y)]).sum()
+    n_first = len(y) if is_first else 0
+    return np.append(told[:n_first], nearest_in_class(old, y, new[n_first:], new_y[n_first:]))
+
+
+def nearest_in_class(old: Any, old_y: np.ndarray, new: Any, new_y: np.ndarray) -> Integers:
+    nearest = np.empty(len(new_y), dtype=np.int64)
+    for label in np.unique(new_y):
+        rows, own = np.flatnonzero(old_y == label), np.flatnonzero(new_y == label)
+        search = NearestNeighbors(n_neighbors=1).fit(old[rows])
+        nearest[own] = rows[search.kneighbors(new[own], return_distance=False).ravel()]
+    return nearest

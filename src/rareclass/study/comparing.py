@@ -1,0 +1,197 @@
+"""`compare`: does resampling help here, and which kind?"""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from contextlib import closing, nullcontext
+from typing import Any
+
+from sklearn.utils import check_random_state
+
+from rareclass._parameters import check_n_jobs
+from rareclass._progress import progress
+from rareclass.study.data import Dataset, Prepared, prepare
+from rareclass.study.evaluate import Outcome
+from rareclass.study.fingerprint import code_version, fingerprint
+from rareclass.study.plan import Cell, Choice, Plan, Task, plan_classifiers, plan_methods
+from rareclass.study.protocols import DEFAULT_METRIC, find_metric, find_protocol
+from rareclass.study.results import Comparison
+from rareclass.study.run import run
+from rareclass.study.store import Store, open_store
+from rareclass.tables.atomic import PathLike
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    methods: Any = None,
+    classifiers: Any = None,
+    protocol: str = "quick",
+    metric: str = DEFAULT_METRIC,
+    baselines: bool = True,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    positive: Any = None,
+    ignore: Any = None,
+    categorical: Any = None,
+    cv: Any = None,
+    store: PathLike | None = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> Comparison:
+    """Cross-validate each method with each classifier, and say what to use.
+
+    Scaling, encoding, imputing, resampling and tuning see training rows only.
+
+    Parameters
+    ----------
+    X, y
+        Any table and its labels. For several data sets, give as `X` a dict from names to
+        `(X, y)` or to `Dataset`, and no `y`.
+    methods, classifiers : list or dict, optional
+        Names from `rareclass methods`, or your own estimators. `(name or estimator, grid)` tunes
+        one on inner folds. A dict gives them names of your own. A classifier that is or holds a
+        pipeline gets the table as it is; any other gets the output of a `TableEncoder`.
+    protocol : {"quick", "paper"}, default="quick"
+        "quick" is 5 folds at default settings, twice if there are under 200 rare rows. "paper" is
+        5x2 folds, with 3x2 tuning on the RBU paper's grids. Each has its own default lists.
+    metric : str, default="average_precision"
+        What to recommend by. Under "quick", also what to tune for.
+    baselines : bool, default=True
+        Whether to add "none", "weights" and "threshold", which resample nothing.
+    groups, time, sample_weight : array-like or a column of X, optional
+        No fold splits a group, and each fold tests on later rows than it fits on. Weights follow
+        their rows, in fitting and scoring. A column named here is not a feature.
+    positive : label, optional
+        The class to detect. By default the rarer of two; three or more count equally.
+    ignore, categorical
+        As for `RadialUndersampler`.
+    cv : int, splitter or list of (train, test), optional
+        Outer folds, in place of the protocol's.
+    store : path, optional
+        An SQLite file that keeps each finished result, so that the same call resumes.
+    scheduler : str or dask.distributed.Client, optional
+        A Dask cluster to run on, such as "tcp://127.0.0.1:8786".
+    n_jobs : int, optional
+        Local processes. By default, every core. Scores do not depend on it.
+    random_state : int, default=0
+        For the folds, and for each estimator that has no seed of its own.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(600, weights=[0.9], random_state=0)
+    >>> result = compare(X, y, methods=["rbu"], classifiers=["logistic"])
+    >>> result.scores["method"].unique().tolist()
+    ['none', 'weights', 'threshold', 'rbu']
+    >>> model = result.best_estimator().fit(X, y)
+    """
+    check_n_jobs(n_jobs)
+    rules, metric = find_protocol(protocol), find_metric(metric)
+    rng = check_random_state(random_state)
+    plan = Plan(
+        plan_methods(methods, rules, baselines),
+        plan_classifiers(classifiers, rules),
+        rules,
+        rules.criterion or (metric,),
+        random_state if isinstance(random_state, int) else rng.randint(2**31 - 1),
+    )
+    shared = {
+        "groups": groups,
+        "time": time,
+        "sample_weight": sample_weight,
+        "positive": positive,
+        "ignore": ignore,
+        "categorical": categorical,
+        "cv": cv,
+    }
+    datasets, data, facts = dict(_datasets(X, y, shared)), {}, {}
+    keeps_table = any(each.wants_table for each in plan.classifiers)
+    for name, dataset in datasets.items():
+        try:
+            data[name], facts[name] = prepare(dataset, rules, plan.seed, keeps_table)
+        except ValueError as error:
+            if len(datasets) > 1:
+                error.add_note(f"The data set is {name!r}.")
+            raise
+    with nullcontext() if store is None else open_store(store) as opened:
+        outcomes, n_reused = _outcomes(plan, data, opened, n_jobs, scheduler)
+    return Comparison(plan, facts, outcomes, metric, n_reused)
+
+
+def _datasets(X: Any, y: Any, shared: dict[str, Any]) -> Iterator[tuple[str, Dataset]]:
+    if y is not None or isinstance(X, Dataset):
+        X = {"data": X if y is None else (X, y)}
+    if not (isinstance(X, Mapping) and X):
+        raise ValueError("Give X and y, or a dict from names to (X, y).")
+    for name, entry in X.items():
+        if isinstance(entry, tuple | list) and len(entry) == 2:
+            entry = Dataset(*entry)
+        if not isinstance(entry, Dataset):
+            raise ValueError(f"The data set {name!r} must be (X, y) or a Dataset.")
+        unset = {key: value for key, value in shared.items() if getattr(entry, key) is None}
+        yield str(name), dataclasses.replace(entry, **unset)
+
+
+def _outcomes(
+    plan: Plan, data: dict[str, Prepared], store: Store | None, n_jobs: int | None, scheduler: Any
+) -> tuple[dict[Cell, Outcome], int]:
+    """Every outcome in the plan's order, and how many came from the store."""
+    keys = _Keys(plan, data) if store else None
+    outcomes: dict[Cell, Any] = {}
+    tasks = []
+    for task in plan.tasks({name: len(each.folds) for name, each in data.items()}):
+        for each in task.classifiers:
+            stored = store.get(keys(task, each)) if store and keys else None
+            outcomes[_cell(task, each)] = stored and Outcome(**stored)
+        if left := tuple(each for each in task.classifiers if not outcomes[_cell(task, each)]):
+            tasks.append(dataclasses.replace(task, classifiers=left))
+    n_reused = sum(map(bool, outcomes.values()))
+
+    finished = run(tasks, data, n_jobs, scheduler)
+    with progress("Comparing", len(tasks)) as advance, closing(finished):
+        for at, results in finished:
+            task = tasks[at]
+            pairs = list(zip(task.classifiers, results, strict=True))
+            outcomes |= {_cell(task, each): outcome for each, outcome in pairs}
+            if store and keys:  # a failure is never kept: its cause may be gone next time
+                store.add(
+                    (keys(task, each), plan.names(_cell(task, each), outcome.chosen), vars(outcome))
+                    for each, outcome in pairs
+                    if not outcome.error
+                )
+            advance(1)
+    return outcomes, n_reused
+
+
+def _cell(task: Task, classifier: Choice) -> Cell:
+    return Cell(task.dataset, task.method.name, classifier.name, task.fold)
+
+
+class _Keys:
+    """A result's key covers all that it depends on, and no name."""
+
+    def __init__(self, plan: Plan, data: dict[str, Prepared]) -> None:
+        self._code = code_version(), plan.protocol.inner, plan.seed
+        self._choices = {
+            id(each): fingerprint(each.source, each.settings)
+            for each in [*plan.methods, *plan.classifiers]
+        }
+        self._data = {
+            name: fingerprint(dataclasses.replace(each, table=None)) for name, each in data.items()
+        }
+        self._tables = {name: fingerprint(each.table) for name, each in data.items()}
+
+    def __call__(self, task: Task, classifier: Choice) -> str:
+        is_tuned = len(task.method.settings) * len(classifier.settings) > 1
+        return fingerprint(
+            self._code,
+            self._data[task.dataset],
+            classifier.wants_table and self._tables[task.dataset],
+            task.fold,
+            self._choices[id(task.method)],
+            self._choices[id(classifier)],
+            (is_tuned or task.method.baseline == "threshold") and task.criterion,
+        )

@@ -1,0 +1,198 @@
+"""From the user's lists of methods and classifiers to the pairs that will be scored."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from rareclass._estimators import has_pipeline, parameters_named, seeded
+from rareclass.study.classifiers import find_classifier
+from rareclass.study.methods import Method, find_method
+from rareclass.study.protocols import BASELINES, Protocol
+
+Setting = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method or a classifier, with the settings to tune among."""
+
+    name: str
+    title: str
+    source: Any  # a `Method`, an estimator, or the name of a baseline
+    settings: tuple[Setting, ...]
+
+    @property
+    def baseline(self) -> str | None:
+        return self.source if isinstance(self.source, str) else None
+
+    @cached_property
+    def wants_table(self) -> bool:
+        return has_pipeline(self.source)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One method on one fold. Its resampled rows serve all of its classifiers."""
+
+    dataset: str
+    fold: int
+    method: Choice
+    classifiers: tuple[Choice, ...]  # all want the user's table, or none does
+    criterion: tuple[str, ...]
+    inner: tuple[int, int]
+    seed: int
+
+
+class Cell(NamedTuple):
+    """Where a score belongs."""
+
+    dataset: str
+    method: str
+    classifier: str
+    fold: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    methods: list[Choice]
+    classifiers: list[Choice]
+    protocol: Protocol
+    criterion: tuple[str, ...]
+    seed: int
+
+    def __post_init__(self) -> None:
+        if not any(self.tasks({"": 1})):
+            raise ValueError("None of these classifiers has class weights.")
+
+    def tasks(self, n_folds: Mapping[str, int]) -> Iterator[Task]:
+        teams = [
+            (method, team)
+            for method in self.methods
+            for wants_table in (False, True)
+            if (team := self._team(method, wants_table))
+        ]
+        for dataset, count in n_folds.items():
+            for fold, (method, team) in product(range(count), teams):
+                yield Task(
+                    dataset, fold, method, team, self.criterion, self.protocol.inner, self.seed
+                )
+
+    def _team(self, method: Choice, wants_table: bool) -> tuple[Choice, ...]:
+        return tuple(
+            each
+            for each in self.classifiers
+            if each.wants_table == wants_table
+            and (method.baseline != "weights" or parameters_named(each.source, "class_weight"))
+        )
+
+    def pair(self, method: str, classifier: str) -> tuple[Choice, Choice]:
+        return (
+            next(each for each in self.methods if each.name == method),
+            next(each for each in self.classifiers if each.name == classifier),
+        )
+
+    def names(self, cell: Cell, chosen: Sequence[int]) -> dict[str, Any]:
+        """The cell, with the settings that tuning chose spelled out."""
+        method, classifier = self.pair(cell.method, cell.classifier)
+        settings = method.settings[chosen[1]], classifier.settings[chosen[0]]
+        spelled = [f"{key}={value!r}" for each in settings for key, value in sorted(each.items())]
+        return cell._asdict() | {"parameters": ", ".join(spelled)}
+
+
+def build_sampler(
+    method: Choice, setting: Setting, seed: int, smallest_class: int, categorical: Any = None
+) -> Any:
+    """For scaled numbers or, given which columns are `categorical`, for the user's own table."""
+    if method.baseline:
+        return None
+    if not isinstance(method.source, Method):
+        sampler = clone(method.source).set_params(**setting)
+    elif categorical is None:
+        sampler = method.source.build_for_matrix(smallest_class, **setting)
+    else:
+        sampler = method.source.build(**{"categorical": categorical} | setting)
+    return seeded(sampler, seed)
+
+
+def build_classifier(classifier: Choice, setting: Setting, seed: int, method: Choice) -> Any:
+    model = clone(classifier.source).set_params(**setting)
+    if method.baseline == "weights":
+        model.set_params(**dict.fromkeys(parameters_named(model, "class_weight"), "balanced"))
+    return seeded(model, seed)
+
+
+def plan_methods(given: Any, protocol: Protocol, baselines: bool) -> list[Choice]:
+    def by_name(name: str) -> tuple[str, str, Any, Any]:
+        if (key := name.strip().lower()) in BASELINES:
+            return key, BASELINES[key], key, {}
+        method = find_method(name)
+        grid = method.paper_grid if protocol.uses_paper_grids else {}
+        return method.name, f"{method.name} ({method.title})", method, grid
+
+    choices = _choices(protocol.methods if given is None else given, by_name, "fit_resample")
+    for choice in choices:
+        if choice.baseline and any(choice.settings):
+            raise ValueError(f"{choice.name} has no settings to tune.")
+        if choice.name in BASELINES and choice.name != choice.baseline:
+            raise ValueError(f"{choice.name!r} is the name of a baseline. Choose another.")
+        for setting in choice.settings:  # a mistyped parameter is an error now, not a failed fold
+            build_sampler(choice, setting, 0, smallest_class=100)
+    absent = [name for name in BASELINES if name not in {choice.baseline for choice in choices}]
+    choices = _choices(absent if baselines else [], by_name, "") + choices
+    if not choices:
+        raise ValueError("There is no method to compare.")
+    return choices
+
+
+def plan_classifiers(given: Any, protocol: Protocol) -> list[Choice]:
+    def by_name(name: str) -> tuple[str, str, Any, Any]:
+        classifier = find_classifier(name)
+        return classifier.name, classifier.title, classifier.build(), {}
+
+    choices = _choices(protocol.classifiers if given is None else given, by_name, "predict")
+    for choice in choices:
+        for setting in choice.settings:
+            clone(choice.source).set_params(**setting)
+    if not choices:
+        raise ValueError("There is no classifier to compare.")
+    return choices
+
+
+def _choices(
+    given: Any, by_name: Callable[[str], tuple[str, str, Any, Any]], needed: str
+) -> list[Choice]:
+    choices: dict[str, Choice] = {}
+    for label, entry, own_grid in _entries(given):
+        if isinstance(entry, str):
+            name, title, source, grid = by_name(entry)
+        elif (
+            hasattr(entry, needed) and hasattr(entry, "get_params") and not isinstance(entry, type)
+        ):
+            name = title = type(entry).__name__
+            source, grid = clone(entry), {}
+        else:
+            raise ValueError(f"{entry!r} is neither a name nor an estimator that has {needed}.")
+        if label not in (None, name):
+            name = title = str(label)
+        if name in choices:
+            raise ValueError(f"{name!r} is given twice. For two of a kind, name them in a dict.")
+        settings = ParameterGrid(grid if own_grid is None else own_grid)
+        choices[name] = Choice(name, title, source, tuple(settings))
+    return list(choices.values())
+
+
+def _entries(given: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Each entry's label, its name or estimator, and its grid."""
+    if isinstance(given, str) or hasattr(given, "get_params") or _has_grid(given):
+        given = [given]
+    for label, entry in given.items() if isinstance(given, Mapping) else ((None, e) for e in given):
+        yield (label, entry[0], entry[1]) if _has_grid(entry) else (label, entry, None)
+
+
+def _has_grid(entry: Any) -> bool:
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Mapping | list)

@@ -1,0 +1,54 @@
+"""One set of training rows, resampled at each of a method's settings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from rareclass._containers import take_rows
+from rareclass._labels import read_labels
+from rareclass.samplers.counts import target_counts
+from rareclass.samplers.origins import resample_weighted
+from rareclass.samplers.radial_under import RadialUndersampler
+from rareclass.study.plan import Setting
+from rareclass.study.scoring import Rows
+
+
+class Resampler:
+    """Call it with the position of a setting."""
+
+    def __init__(
+        self, rows: Rows, settings: tuple[Setting, ...], build: Callable[[Setting, int], Any]
+    ) -> None:
+        self._rows, self._settings, self._build = rows, settings, build
+        self._labels = read_labels(rows.y, len(rows.y))
+        self._orders: list[tuple[Setting, np.ndarray]] = []
+
+    def __call__(self, at: int) -> Rows:
+        rows, setting = self._rows, self._settings[at]
+        sampler = self._build(setting, int(self._labels.counts.min()))
+        if type(sampler) is RadialUndersampler and "ratio" in setting:
+            kept = self._kept_by_rbu(sampler, setting)
+            weights = None if rows.weights is None else rows.weights[kept]
+            return Rows(take_rows(rows.X, kept), rows.y[kept], weights)
+        resampled = Rows(*resample_weighted(sampler, rows.X, rows.y, rows.weights))
+        for code, label in enumerate(self._labels.classes):
+            if not np.any(resampled.y == label):
+                raise ValueError(f"It removed a whole class: {self._labels.describe(code)}.")
+        return resampled
+
+    def _kept_by_rbu(self, sampler: RadialUndersampler, setting: Setting) -> np.ndarray:
+        """RBU's order of removal at ratio 1 holds every smaller ratio, class by class."""
+        labels, others = self._labels, setting | {"ratio": 1.0}
+        targets = target_counts(labels, sampler.sampling_strategy, sampler.ratio, "under-sampling")
+        order = next((order for known, order in self._orders if known == others), None)
+        if order is None:
+            full = clone(sampler).set_params(ratio=1.0)
+            full.fit_resample(self._rows.X, self._rows.y)
+            order = full.removal_order_
+            self._orders.append((others, order))
+        is_kept = np.ones(len(labels.codes), dtype=bool)
+        for code, target in targets.items():
+            is_kept[order[labels.codes[order] == code][: labels.counts[code] - target]] = False
+        return np.flatnonzero(is_kept)

@@ -1,0 +1,99 @@
+"""Run tasks in this process, on local workers or on a Dask cluster, through one loop."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+import joblib
+
+from rareclass._threads import thread_count
+from rareclass.study.data import Prepared
+from rareclass.study.evaluate import Outcome, evaluate
+from rareclass.study.plan import Task
+
+Finished = tuple[int, list[Outcome]]  # a task's position, and its outcomes
+
+_WORTH_WORKERS = 8.0  # seconds of work left; workers take two or three to start
+_PLAINLY_LARGE = 1_000_000  # cells
+
+
+def run(
+    tasks: list[Task], data: Mapping[str, Prepared], n_jobs: int | None, scheduler: Any
+) -> Generator[Finished, None, None]:
+    """Yield each task's outcomes as it finishes."""
+    waiting = deque(enumerate(tasks))
+    if scheduler is not None and waiting:
+        from rareclass.study.cluster import on_cluster
+
+        with on_cluster(scheduler, {task.dataset: data[task.dataset] for task in tasks}) as held:
+            yield from _in_parallel(waiting, held, n_jobs=-1)
+        return
+    n_workers = thread_count(n_jobs)
+    is_large = any(each.plain.size > _PLAINLY_LARGE for each in data.values())
+    spent: list[float] = []
+    while waiting and (n_workers == 1 or not (is_large or _is_long(spent, len(waiting)))):
+        start, (at, task) = time.perf_counter(), waiting.popleft()
+        yield _work(at, task, data[task.dataset])
+        spent.append(time.perf_counter() - start)
+    if waiting:
+        options = {"backend": "loky", "initializer": _follow_parent, "initargs": (os.getpid(),)}
+        yield from _in_parallel(waiting, data, n_jobs=n_workers, **options)
+
+
+def _is_long(spent: list[float], n_left: int) -> bool:
+    if n_left < 2 or not spent:
+        return False
+    # The first tasks also pay for imports and for loading kernels, so the slowest does not count.
+    usual = (sum(spent) - max(spent)) / max(1, len(spent) - 1)
+    return usual * n_left > _WORTH_WORKERS or max(spent) > _WORTH_WORKERS
+
+
+def _in_parallel(waiting: Any, data: Mapping[str, Any], **options: Any) -> Iterator[Finished]:
+    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **options)
+    with _deaf_to_interrupts():
+        results = parallel(joblib.delayed(_work)(at, t, data[t.dataset]) for at, t in waiting)
+    try:
+        for finished in results:  # noqa: UP028 (`yield from` would close `results` with a warning)
+            yield finished
+    except joblib.externals.loky.BrokenProcessPool as error:
+        raise MemoryError(
+            "A worker was killed, most likely for lack of memory. Try fewer jobs."
+        ) from error
+    finally:
+        with warnings.catch_warnings(action="ignore"), closing(results):
+            pass
+
+
+def _work(at: int, task: Task, data: Any) -> Finished:
+    return at, evaluate(task, data if isinstance(data, Prepared) else data())
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Workers started here inherit this: on Ctrl-C they print nothing, and we end them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker must not outlive a parent that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
