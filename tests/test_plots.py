@@ -202,7 +202,7 @@ def test_a_large_table_is_thinned_but_its_counts_and_field_are_the_whole_tables(
     X, y = table(60_000, 100)
     ax = plots.potential(X, y, gamma=0.5, ax=axes())
     assert {text: len(rows) for text, rows in dots(ax).items()} == {
-        "ok: 60,000 rows": 1000,
+        "ok: 60,000 rows": 400,
         "fraud: 100 rows": 100,
     }
     assert "sample" in ax.get_legend().get_title().get_text()

@@ -20,7 +20,8 @@ from rareclass.plots import _style as style
 from rareclass.plots._plane import Plane, thinned
 from rareclass.potential import mutual_class_potential
 
-_MOST_DRAWN = 1000  # of one kind of row
+_MOST_DRAWN = 400  # of one kind of row; more would hide the field and each other
+_CROWD = 150
 _MOST_SUMMED = 20_000  # of one class
 _GRID = 200
 _VISIBLE_GAMMA = 0.5
@@ -125,7 +126,7 @@ def minority_types(
     ax = style.prepared(ax)
     dots = _Dots(ax, plane)
     others = plane.points.take(dots.sample(labels.codes != rarest))
-    handles = [dots.draw(others, _class_names(labels, rarest)[1], color="#BBBBBB", s=7, lw=0)]
+    handles = [dots.draw(others, _class_names(labels, rarest)[1], color="#BBBBBB", s=10, lw=0)]
     drawn = types.iloc[dots.sample(np.ones(len(types), bool))]
     for name, colour, marker in zip(diagnosis.TYPES, _TYPE_COLOURS, _TYPE_MARKERS, strict=True):
         own = plane.points.take(drawn.index[drawn == name].to_numpy())
@@ -163,6 +164,7 @@ class _Dots:
 
     def draw(self, rows: Points, text: str, **look: Any) -> Artist:
         shown = self._plane.shown(self._plane.places(rows)) if len(rows) else np.empty((0, 2))
+        look["s"] /= max(1, len(rows) / _CROWD) ** 0.7
         return self._ax.scatter(shown[:, 0], shown[:, 1], label=text, **look)
 
     def finish(self, handles: list[Artist], caveat: str) -> None:
