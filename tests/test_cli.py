@@ -29,7 +29,7 @@ def claims(tmp_path_factory):
 
 @pytest.fixture
 def output(tmp_path):
-    return tmp_path / "out.csv"
+    return tmp_path / "out.txt"
 
 
 @pytest.fixture
@@ -194,7 +194,9 @@ def test_methods_lists_the_registry(capsys):
     assert "The default is herding" in printed
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("bord", "adasyn")])
+@pytest.mark.parametrize(
+    "method", [name for name in METHODS if name not in ("bord", "adasyn", "ros")]
+)
 def test_every_method_writes_a_table_that_reads_back(claims, resample, output, method):
     printed = resample(claims, "--target", "outcome", "--method", method)
     before, after = (pd.read_csv(path, dtype=str) for path in (claims, output))
@@ -216,3 +218,52 @@ def test_new_rows_follow_the_files_style(tmp_path, resample, output):
     new = output.read_text().splitlines()[21:]
     assert len(new) == 10
     assert all(re.fullmatch(r";-?\d,\d+;see \d or 4;ja", row) for row in new)
+
+
+@pytest.mark.parametrize("method", ["rus", "ros"])
+def test_random_methods_read_only_labels_and_choose_as_python_does(
+    tmp_path, resample, output, method
+):
+    path = table_with(tmp_path, "aaab" * 9 + "c" * 6, cell="oops")
+    printed = resample(
+        path, "--target", "outcome", "--method", method, "--ratio", ".5", "--seed", "4"
+    )
+    frame = pd.read_csv(path, dtype=str)
+    sampler = METHODS[method].build(ratio=0.5, random_state=4)
+    X, y = sampler.fit_resample(frame.drop(columns="outcome"), frame["outcome"])
+    assert len(y) == {"rus": 30, "ros": 61}[method]
+    assert X.index.is_unique
+    assert pd.read_csv(output, dtype=str).to_numpy().tolist() == X.assign(y=y).to_numpy().tolist()
+    assert "distances" not in printed
+
+
+@pytest.mark.parametrize("method", ["smote", "rbo"])
+def test_the_share_of_copies_is_that_of_the_written_rows(tmp_path, resample, output, method):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)).round(1)).add_prefix("x")
+    frame.assign(outcome=frame["x0"] > 0.8).to_csv(tmp_path / "coarse.csv", index=False)
+    printed = resample(tmp_path / "coarse.csv", "--target", "outcome", "--method", method)
+    _, *lines = output.read_text().splitlines()
+    real, new = set(lines[:400]), lines[400:]
+    share = np.mean([line in real for line in new])
+    assert f"{share:.0%} of them are copies" in printed
+    assert share < 0.4
+    assert not re.search(r"\.\d{5}", "".join(new))
+
+
+@pytest.mark.filterwarnings("ignore:The default engine")
+@pytest.mark.parametrize("suffix", [".csv.gz", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("method", ["rbu", "smote"])
+def test_every_format_gives_the_result_of_the_plain_file(claims, tmp_path, capsys, suffix, method):
+    frame = pd.read_csv(claims, dtype={"branch": str}, parse_dates=["filed"])
+    results = []
+    for each in (".csv", suffix):
+        kind = {".xlsx": "excel", ".parquet": "parquet"}.get(each, "csv")
+        path, output = tmp_path / f"in{each}", tmp_path / f"out{each}"
+        getattr(frame, f"to_{kind}")(path, index=False)
+        main(["resample", str(path), "-o", str(output), "--target", "outcome", "--method", method])
+        result = getattr(pd, f"read_{kind}")(output).astype(
+            {"filed": "datetime64[s]", "branch": int}
+        )
+        results.append((result, capsys.readouterr().out.replace(each, "")))
+    pd.testing.assert_frame_equal(results[0][0], results[1][0], check_dtype=False)
+    assert results[0][1] == results[1][1]

@@ -28,10 +28,10 @@ def with_cells(table_of):
 
 @pytest.fixture
 def written(tmp_path):
-    """The bytes that a table writes to `output.csv`."""
+    """The bytes that a table writes to `output.txt`."""
 
     def write(table, *arguments):
-        table.write(tmp_path / "output.csv", *arguments)
-        return (tmp_path / "output.csv").read_bytes()
+        table.write(tmp_path / "output.txt", *arguments)
+        return (tmp_path / "output.txt").read_bytes()
 
     return write

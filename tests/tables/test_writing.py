@@ -65,10 +65,10 @@ def test_a_bad_output_is_refused_early(table_of, tmp_path, monkeypatch):
     with pytest.raises(TableError, match="is a folder"):
         table.check_output(tmp_path)
     with pytest.raises(TableError, match="does not exist"):
-        table.check_output(tmp_path / "absent" / "output.csv")
+        table.check_output(tmp_path / "absent" / "output.txt")
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
     with pytest.raises(TableError, match="not writable"):
-        table.check_output(tmp_path / "output.csv")
+        table.check_output(tmp_path / "output.txt")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_bad_output_is_refused_early(table_of, tmp_path, monkeypatch):
     [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "No space left"), TableError)],
 )
 def test_a_failed_write_leaves_the_earlier_output(tmp_path, failure, raised):
-    path = tmp_path / "output.csv"
+    path = tmp_path / "output.txt"
     path.write_text("earlier")
 
     def fail_midway():
@@ -90,7 +90,7 @@ def test_a_failed_write_leaves_the_earlier_output(tmp_path, failure, raised):
 
 
 def test_permissions_are_the_usual_ones_or_those_of_the_earlier_output(table_of, written, tmp_path):
-    table, output = table_of(SMALL), tmp_path / "output.csv"
+    table, output = table_of(SMALL), tmp_path / "output.txt"
     written(table, [0])
     assert output.stat().st_mode == (tmp_path / "input.csv").stat().st_mode
     output.chmod(0o640)
@@ -136,6 +136,6 @@ def test_what_is_written_reads_back(
     assert written(table, positions) == saved(kept)
 
     written(table, positions, pd.DataFrame(new, columns=table.names), [0] * len(new))
-    frame = read_table(tmp_path / "output.csv", decimal=decimal).frame(table.names)
+    frame = read_table(tmp_path / "output.txt", decimal=decimal).frame(table.names)
     for (n, x, note), expected in zip(frame.itertuples(index=False), kept + new, strict=True):
         assert (n, x, note.split()) == (*expected[:2], expected[2].split())

@@ -30,11 +30,14 @@ class Reading:
         The order of day and month, if the file does not show it.
     encoding
         The text encoding, if it is misjudged.
+    sheet
+        The name or number of the sheet, if a workbook has several tables.
     """
 
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
     def read(self, path: Path) -> "Table":
         from rareclass.tables import read_table

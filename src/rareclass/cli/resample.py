@@ -28,7 +28,7 @@ def resample(
     categorical: list[str] | None = None,
     reading: Reading = AS_FOUND,
 ) -> None:
-    """Balance the classes of a CSV or KEEL file.
+    """Balance the classes of a CSV, Excel, Parquet or KEEL file.
 
     Resample training data only: a score measured on resampled rows is not the real one.
 
@@ -77,12 +77,13 @@ def _report(result: "Resampled", output: str) -> None:
     print_table(["Class", "Before", "After"], counts)
     say("")
     note_similar_labels(result.similar_labels)
-    say(f"Left out of distances: {listed(result.left_out)}.")
+    if result.left_out is not None:
+        say(f"Left out of distances: {listed(result.left_out)}.")
     if (ties := getattr(result.sampler, "tie_fraction_", None)) is not None:
         say(f"Ties: {ties:.0%} of removals, settled at random.")
         if ties >= _MOSTLY:
             say("That is close to random undersampling. A larger --gamma gives fewer ties.")
-    if n_new := len(getattr(result.sampler, "seed_indices_", ())):
-        copies = result.sampler.copy_fraction_
+    if n_new := result.n_new:
+        copies = result.copy_fraction
         say(f"The last {n_new:,} rows are new. {copies:.0%} of them are copies of real rows.")
     say(f"Wrote {sum(result.after.values()):,} rows to {output}")

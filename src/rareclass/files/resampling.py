@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from rareclass.files.labelled import Labelled
 from rareclass.study.methods import DEFAULT_METHOD, find_method
 from rareclass.tables import Table, TableError
@@ -16,7 +18,9 @@ class Resampled:
 
     before: dict[str, int]  # rows by class, largest first
     after: dict[str, int]
-    left_out: dict[str, str]  # the reason, by column
+    n_new: int  # these come last
+    copy_fraction: float  # the share of them that, as written, equal a real row
+    left_out: dict[str, str] | None  # the reason, by column; None if no distances were used
     similar_labels: list[tuple[str, str]]  # pairs that may be one class
     sampler: Any
 
@@ -48,18 +52,29 @@ def resample_file(
     """
     table.check_output(output)
     data = Labelled.of(table, target, ignore, categorical)
-    # An ignored column is still read if it can be, so that new rows do not repeat an identifier.
-    unread = [name for name in data.ignored if not _is_readable(table, name)]
-    X = table.frame(name for name in table.names if name not in (data.target, *unread))
-    unused = [name for name in data.ignored if name not in unread]
-    sampler = find_method(method).build(ignore=unused, categorical=data.categorical, **parameters)
+    sampler = find_method(method).build(**parameters)
+    is_blind = getattr(sampler, "is_blind", False)
+    if is_blind:
+        X, unread = np.zeros((len(table), 1)), []
+    else:
+        # An ignored column is read if it can be, so that new rows do not repeat an identifier.
+        unread = [name for name in data.ignored if not _is_readable(table, name)]
+        X = table.frame(name for name in table.names if name not in (data.target, *unread))
+        unused = [name for name in data.ignored if name not in unread]
+        sampler.set_params(ignore=unused, categorical=data.categorical)
     with data.explaining():
         rows, resampled = sampler.fit_resample(X, data.y)
-    kept = getattr(sampler, "sample_indices_", range(len(X)))
-    table.write(output, kept, rows.iloc[len(kept) :], getattr(sampler, "seed_indices_", None))
+    kept = getattr(sampler, "sample_indices_", np.arange(len(table)))
+    seeds = getattr(sampler, "seed_indices_", kept[:0])
+    if is_blind or not len(seeds):
+        copies = float(len(seeds) > 0)
+        table.write(output, np.append(kept, seeds))
+    else:
+        new_rows, copies = table.round_like(rows.iloc[len(kept) :], seeds)
+        table.write(output, kept, new_rows, seeds)
     after = resampled.value_counts().reindex(data.counts).to_dict()
-    left_out = sampler.left_out_ | dict.fromkeys(unread, "ignored")
-    return Resampled(data.counts, after, left_out, data.similar_labels, sampler)
+    left_out = None if is_blind else sampler.left_out_ | dict.fromkeys(unread, "ignored")
+    return Resampled(data.counts, after, len(seeds), copies, left_out, data.similar_labels, sampler)
 
 
 def _is_readable(table: Table, name: str) -> bool:

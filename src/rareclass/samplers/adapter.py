@@ -1,5 +1,6 @@
 """imbalanced-learn's samplers, on tables that they cannot take themselves."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 
 from rareclass._features import Encoder
+from rareclass._features.inputs import read_input
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points, stack
 from rareclass._labels import Labels
@@ -27,11 +29,29 @@ class _UnsuitableError(ValueError):
     """A cause that has nothing to do with the size of a class."""
 
 
+class _BlindEncoder(Encoder):
+    """Reads no cell. With no distances, no column is left out of them."""
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        return {}
+
+    def fit_transform(self, X: Any) -> Points:
+        table = read_input(X)
+        table.positions(self.ignore, "ignore")  # a mistyped name is still an error
+        self.ignore = np.ones(len(table.names), dtype=bool)
+        return super().fit_transform(table)
+
+    def identifiers(self, X: Any) -> list[int]:
+        return []
+
+
 class TableAdapter(TableSampler):
     """Run an imbalanced-learn sampler on standardised distances, and return the user's own rows.
 
     Kept rows come first, in their order. A new row's seed is the nearest row of its class, which
     gives it its dates and missing cells. SMOTE becomes SMOTENC or SMOTEN if there are categories.
+    Random undersampling and oversampling read only the labels, and give exact copies of rows.
 
     Parameters
     ----------
@@ -79,6 +99,12 @@ class TableAdapter(TableSampler):
         self.random_state = random_state
 
     @property
+    def is_blind(self) -> bool:
+        """Whether the labels alone decide the result."""
+        is_random = isinstance(self.sampler, RandomOverSampler | RandomUnderSampler)
+        return is_random and self.cleaner is None
+
+    @property
     def _grows(self) -> bool:
         return isinstance(self.sampler, BaseOverSampler)
 
@@ -105,6 +131,10 @@ class TableAdapter(TableSampler):
         if self._cleans and self.ratio != 1:
             raise ValueError(f"{type(self.sampler).__name__} takes no ratio.")
 
+    def _new_encoder(self) -> Encoder:
+        kind = _BlindEncoder if self.is_blind else Encoder
+        return kind(self.standardize, self.ignore, self.categorical)
+
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         encoder, points, labels, targets = self._prepare(X, y)
         refuse_stray_class(labels, self.sampling_strategy, targets)
@@ -114,8 +144,7 @@ class TableAdapter(TableSampler):
             type(each).__name__ for each in (self.sampler, self.cleaner) if each is not None
         )
         try:
-            is_blind = isinstance(self.sampler, RandomOverSampler | RandomUnderSampler)
-            if not (is_blind or len(encoder.measured) or encoder.levels):
+            if not (self.is_blind or len(encoder.measured) or encoder.levels):
                 raise _UnsuitableError("No column is left to measure distances on.")
             kept, seeds, made = self._sample(encoder, points, labels, targets, rng)
             if self.cleaner is not None:

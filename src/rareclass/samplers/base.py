@@ -41,10 +41,13 @@ class TableSampler(BaseSampler):
     @abstractmethod
     def _check_parameters(self) -> None: ...
 
+    def _new_encoder(self) -> Encoder:
+        return Encoder(self.standardize, self.ignore, self.categorical)
+
     def _prepare(self, X: Any, y: Any) -> tuple[Encoder, Points, Labels, dict[int, int]]:
         self._check_parameters()
         check_n_jobs(self.n_jobs)
-        encoder = Encoder(self.standardize, self.ignore, self.categorical)
+        encoder = self._new_encoder()
         points = encoder.fit_transform(X)
         validate_data(self, X, skip_check_array=True)
         labels = read_labels(y, len(points))

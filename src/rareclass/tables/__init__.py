@@ -1,4 +1,4 @@
-"""CSV, TSV and KEEL files to a table and back."""
+"""CSV, TSV, KEEL, .xlsx and Parquet files to a table and back."""
 
 from rareclass.tables.errors import TableError
 from rareclass.tables.reading import read_table

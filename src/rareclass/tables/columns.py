@@ -38,7 +38,6 @@ class TypedColumn:
     unit: str = ""
     #: The decimal mark or the date order that the texts were read with.
     convention: str | None = None
-    style: Callable[[], NumberStyle] = NumberStyle
 
     @classmethod
     def of_text(cls, values: pd.Categorical) -> "TypedColumn":
@@ -153,11 +152,11 @@ class ColumnReader:
     def _numbers(
         self, values: pa.Array, texts: pa.Array, decimal: str | None, unit: str
     ) -> TypedColumn:
-        def style() -> NumberStyle:
+        def spell(new: pd.Series) -> pa.Array:
             sample = texts.drop_null()[:: len(texts) // _STYLE_ROWS + 1].unique()
-            return NumberStyle.of(sample, decimal or self.decimal or ".")
+            return NumberStyle.of(sample, decimal or self.decimal or ".").spell(as_arrow(new))
 
-        return TypedColumn(to_series(values), lambda new: style().spell(new), unit, decimal, style)
+        return TypedColumn(to_series(values), spell, unit, decimal)
 
     def _settle(self, mark: str, likely: str | None) -> str | None:
         if likely and not self._marks_shown:
@@ -215,7 +214,9 @@ def _beside_stored(typed: TypedColumn, column: Column) -> TypedColumn:
     stored = as_arrow(whole.values)
     if read.null_count == len(read):
         return whole
-    if read.type != stored.type:
+    if _is_date(stored.type):
+        stored = stored.cast(read.type, safe=False)
+    elif read.type != stored.type:
         read, stored = (each.cast(pa.float64(), safe=False) for each in (read, stored))
     values = pc.if_else(as_mask(read.is_valid()), read, stored)
     return replace(whole, values=to_series(values), convention=typed.convention)

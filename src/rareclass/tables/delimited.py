@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
-from rareclass.tables.header import find_header, looks_like_data
+from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
+from rareclass.tables.limits import check_width
 from rareclass.tables.missing import missing_among_values
 from rareclass.tables.numbers import NumberTexts
 from rareclass.tables.records import Records, ragged, select
@@ -21,7 +22,6 @@ from rareclass.tables.text import Text
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 30_000
 
 
@@ -48,23 +48,23 @@ class _Head:
 
 def read_delimited(text: Text) -> Source:
     offsets = text.line_offsets()
+    first_lines = text.cut(offsets[: SAMPLE_ROWS + 1])
+    check_width(
+        1 + max(pc.max(pc.count_substring(first_lines, each)).as_py() for each in _SEPARATORS)
+    )
     hint = _SEPARATOR_HINT.match(text.content)
     skipped = 1 if hint else 0
-    dialect = Dialect(hint[1].decode()) if hint else _detect_dialect(text.cut(offsets))
+    dialect = Dialect(hint[1].decode()) if hint else _detect_dialect(first_lines)
     records, starts = dialect.records(text, offsets[skipped:])
     starts = starts + skipped
     filled = np.flatnonzero(~dialect.are_empty(records))
     if len(filled) == 0:
         raise TableError("The file is empty.")
 
-    sample = [dialect.split(record) for record in records.take(filled[:_SAMPLE_ROWS]).to_pylist()]
+    sample = [dialect.split(record) for record in records.take(filled[:SAMPLE_ROWS]).to_pylist()]
     at = find_header(sample)
     header, body = filled[at], filled[at + 1 :]
-    if looks_like_data(sample[at], sample[at + 1 :]):
-        raise TableError(
-            f"Line {starts[header] + 1} looks like data, not a header. "
-            "Add a line with the columns' names above it."
-        )
+    check_header(sample[at], sample[at + 1 :], f"Line {starts[header] + 1}")
     start, end = offsets[starts[header]], offsets[starts[header]] + len(records[header].as_buffer())
     below = text.content[end : offsets[starts[body[0]]]] if len(body) else b""
     head = _Head(text.content[:start], records[header].as_py(), below, dialect)
@@ -80,7 +80,7 @@ def read_delimited(text: Text) -> Source:
 
 
 def _detect_dialect(lines: pa.Array) -> Dialect:
-    sample = lines[:_SAMPLE_ROWS].to_pylist()
+    sample = lines.to_pylist()
     n_fitting = np.searchsorted(np.cumsum([len(line) for line in sample]), _SAMPLE_CHARACTERS)
     text = "".join(line.rstrip("\r\n") + "\n" for line in sample[: max(n_fitting, 8)])
     if _is_one_column(text):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rareclass.tables.errors import TableError
 from rareclass.tables.strings import Mask, concatenate, matches, substitute
-from rareclass.tables.text import Text, joined
+from rareclass.tables.text import Text, find_all, joined
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Dialect:
     def parse(self, records: pa.Array, width: int) -> pa.Table:
         """Every cell as a string, or null if it is empty. Arrow raises if a record is ragged."""
         codes = np.frombuffer(joined(records), np.uint8)
-        quotes = np.flatnonzero(codes == ord(self.quote))
+        quotes = find_all(codes, ord(self.quote))
         if (codes[quotes - 1] == ord(" ")).any():  # Arrow does not see a quote after spaces
             quoted = f"(^|{self._separator}) *({self._unclosed}{self.quote})"
             records = substitute(records, quoted, r"\1\2")

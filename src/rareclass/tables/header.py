@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
+from rareclass.tables.errors import TableError
 from rareclass.tables.missing import SPELLINGS
 
 Row = Sequence[str]
 
+SAMPLE_ROWS = 100
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 
@@ -39,7 +41,12 @@ def find_header(rows: Sequence[Row]) -> int:
     return wide[0]
 
 
-def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
+def check_header(header: Row, body: Sequence[Row], place: str) -> None:
+    if _looks_like_data(header, body):
+        raise TableError(f"{place} looks like data, not a header. Put the columns' names above it.")
+
+
+def _looks_like_data(header: Row, body: Sequence[Row]) -> bool:
     """Whether the supposed header is really the first row of a file that has none."""
     body = [row for row in body if row != header]
     numeric = _numeric_columns(body)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
+from rareclass.tables.limits import check_width
 from rareclass.tables.records import Records, select
 from rareclass.tables.source import Column, Format, Source, check_names
 from rareclass.tables.strings import matches
@@ -74,6 +75,7 @@ def read_keel(text: Text) -> Source:
     if not is_data_mark.any():
         raise TableError("This KEEL file has no @data line.")
     n_head = int(is_data_mark.argmax()) + 1
+    check_width(int(matches(lines[:n_head], r"(?is)\s*@attribute.*").sum()))
     attributes, outputs = _read_header(lines[: n_head - 1].to_pylist())
     names = [name for name, _ in attributes]
     check_names(names)

@@ -26,10 +26,12 @@ def read_column_like(
     if known.dtype.kind == "b":
         return _read_flags(column)
     if known.dtype.kind == "M":
-        return reader.read_dates(column, sibling and (model.convention or sibling.dates)).values
+        return reader.read_dates(
+            column, (model.convention or sibling.dates) if sibling else None
+        ).values
     if known.dtype.kind not in "iuf":
         return reader.read(column).values
-    typed = reader.read_numbers(column, sibling and (model.convention or sibling.decimal))
+    typed = reader.read_numbers(column, (model.convention or sibling.decimal) if sibling else None)
     values = _in_unit(typed, model.unit, column)
     return values.astype(float) if known.dtype.kind == "f" else values
 

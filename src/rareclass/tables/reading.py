@@ -1,9 +1,11 @@
 """Opening a file and choosing its format."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from rareclass.tables.atomic import PathLike
+from rareclass.tables.compression import GZIP_SIGNATURE, unpack
 from rareclass.tables.delimited import read_delimited
 from rareclass.tables.errors import TableError
 from rareclass.tables.keel import is_keel, read_keel
@@ -12,10 +14,12 @@ from rareclass.tables.table import Table
 from rareclass.tables.text import Text
 
 _UNREAD_FORMATS = {
-    b"PK\x03\x04": "an .xlsx workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an .xls workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"\x1f\x8b": "a gzip archive",
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password",
+    b"ARROW1\0\0": "a Feather file",
+    b"%PDF-": "a PDF document",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    b"BZh91AY": "a bzip2 archive",
 }
 
 
@@ -25,8 +29,9 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     dates: Literal["dmy", "mdy"] | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Read a CSV, TSV or KEEL file. Its content decides the format, not its name.
+    """Read a CSV, TSV, KEEL, .xlsx or Parquet file, gzipped or not. Its content decides which.
 
     Parameters
     ----------
@@ -37,6 +42,8 @@ def read_table(
         The order of day and month, for files that do not show it, as with `01/02/2024`.
     encoding : str, optional
         A Python codec name. By default the encoding is detected.
+    sheet : str, optional
+        In a workbook with several tables, the sheet's name, or its number from 1.
 
     Raises
     ------
@@ -49,20 +56,31 @@ def read_table(
         raise TableError(f"--dates must be 'dmy' or 'mdy', not {dates!r}.")
     path = Path(path)
     try:
-        source = _read_source(path.read_bytes(), encoding)
+        data = path.read_bytes()
+        is_gzipped = data.startswith(GZIP_SIGNATURE)
+        source = _read_source(unpack(data) if is_gzipped else data, encoding, sheet)
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise TableError(f"Cannot read {path}: {cause}.") from None
     except TableError as error:
         raise TableError(f"{path}: {error}") from None
-    return Table(path, source, decimal=decimal, dates=dates)
+    return Table(path, replace(source, is_gzipped=is_gzipped), decimal=decimal, dates=dates)
 
 
-def _read_source(data: bytes, encoding: str | None) -> Source:
+def _read_source(data: bytes, encoding: str | None, sheet: str | None) -> Source:
     if not data:
         raise TableError("The file is empty.")
+    # Imported here, so that no format waits for the libraries of another.
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        from rareclass.tables.workbook import read_workbook
+
+        return read_workbook(data, None if sheet is None else str(sheet))
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        from rareclass.tables.parquet import read_parquet
+
+        return read_parquet(data)
     for signature, kind in _UNREAD_FORMATS.items():
         if data.startswith(signature):
-            raise TableError(f"This is {kind}, not a text file. Save the table as CSV.")
+            raise TableError(f"This is {kind}. Save the table as CSV, .xlsx or Parquet.")
     text = Text.decode(data, encoding)
     return read_keel(text) if is_keel(text) else read_delimited(text)

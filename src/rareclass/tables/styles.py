@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -49,9 +48,8 @@ class NumberStyle:
             negative or ("-" + _unsigned(positive[0]), positive[1]),
         )
 
-    def spell(self, values: pd.Series | pa.Array) -> pa.Array:
+    def spell(self, numbers: pa.Array) -> pa.Array:
         """Texts that read back as exactly these values."""
-        numbers = pa.array(values, from_pandas=True) if isinstance(values, pd.Series) else values
         texts = _positional(numbers)
         digits = pc.ascii_ltrim(texts, "-")
         is_negative = pc.and_(pc.starts_with(texts, "-"), pc.not_equal(digits, "0"))

@@ -1,7 +1,7 @@
 """A file's table: typed on request, and written back in the file's own form."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,13 +15,15 @@ from rareclass._threads import Workers
 from rareclass.errors import suggest
 from rareclass.tables.atomic import PathLike, check_output, replacing
 from rareclass.tables.categories import read_labels
-from rareclass.tables.changes import differs
+from rareclass.tables.changes import differs, rounded
 from rareclass.tables.columns import ColumnReader, TypedColumn
+from rareclass.tables.compression import packing
 from rareclass.tables.distinct import Distinct
 from rareclass.tables.errors import TableError, UnreadableCell
 from rareclass.tables.matching import read_column_like
 from rareclass.tables.source import Change, Format, NewRows, Positions, Source
 from rareclass.tables.stored import as_arrow
+from rareclass.tables.suffixes import check_suffix, is_to_be_gzipped
 
 _WORTH_THREADS = 20_000  # rows
 
@@ -64,7 +66,7 @@ class Table:
         raise self._lacks([name])
 
     def line(self, row: int) -> int:
-        """The line of the file, from 1, on which the row at this position starts."""
+        """Where the row at this position starts: a line of text or a row of a sheet, from 1."""
         return int(self._source.lines[row])
 
     def frame(self, names: Iterable[str]) -> pd.DataFrame:
@@ -114,6 +116,7 @@ class Table:
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
         check_output(path, [self._real_path, *inputs])
+        check_suffix(Path(path), self._source)
 
     def check_new_names(self, names: Iterable[str]) -> None:
         """Raise now what `write_with` would raise about the names of its columns."""
@@ -145,6 +148,15 @@ class Table:
         with self._replacing(path, inputs) as stream:
             self._source.writer.write_with(stream, arrays, decimal)
 
+    def round_like(self, new_rows: pd.DataFrame, seeds: ArrayLike) -> tuple[pd.DataFrame, float]:
+        """New rows rounded as their columns are, and the share that then copy their seeds.
+
+        If that would make copies of over a tenth of the rows that were none, the floats get as
+        few further digits as prevent it.
+        """
+        columns = {name: self._column(self.find(name)).values for name in new_rows}
+        return rounded(new_rows, columns, self._positions(seeds))
+
     def write(
         self,
         path: PathLike,
@@ -175,7 +187,9 @@ class Table:
 
     @contextmanager
     def _replacing(self, path: PathLike, inputs: Iterable[PathLike]) -> Iterator[BinaryIO]:
-        with replacing(path, [self._real_path, *inputs]) as stream:
+        self.check_output(path, inputs)
+        is_gzipped = is_to_be_gzipped(Path(path), self._source)
+        with replacing(path) as file, packing(file) if is_gzipped else nullcontext(file) as stream:
             yield stream
 
     def _called(self, name: str) -> list[str]:
@@ -192,7 +206,7 @@ class Table:
             )
         elif len(names) > 1:
             advice = (
-                f"It has {', '.join(map(repr, self.names[:30]))}{', ..' * (len(self.names) > 30)}."
+                f"It has {', '.join(map(repr, self.names[:30]))}{', ...' * (len(self.names) > 30)}."
             )
         shown = ", ".join(map(repr, names))
         return TableError(f"{self.path} has no column{'s' * (len(names) > 1)} {shown}. {advice}")
@@ -247,4 +261,5 @@ class Table:
             raise self._error(name, row, f"{error.text!r} {error.problem}") from None
 
     def _error(self, name: str, row: int, problem: str) -> TableError:
-        return TableError(f"{self.path}, line {self.line(row)}, column {name!r}: {problem}")
+        unit = "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
+        return TableError(f"{self.path}, {unit} {self.line(row)}, column {name!r}: {problem}")

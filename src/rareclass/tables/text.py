@@ -14,6 +14,7 @@ from rareclass.tables.errors import TableError
 # Python's codecs of these names would write the machine's byte order, not the file's.
 _BIG_ENDIAN_MARKS = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
 _LF, _CR = b"\n\r"
+_CACHED_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Text:
     def line_offsets(self) -> NDArray[np.int64]:
         """Where each line starts, and where the last one ends."""
         codes = np.frombuffer(self.content, np.uint8)
-        ends = np.flatnonzero(codes == _LF)
+        ends = find_all(codes, _LF)
         if _CR in self.content:
-            returns = np.flatnonzero(codes == _CR)
+            returns = find_all(codes, _CR)
             second, third = (codes.take(returns + step, mode="clip") for step in (1, 2))
             # Windows programs that translate line ends twice write CR CR LF.
             before_feed = (second == _LF) | ((second == _CR) & (third == _LF))
@@ -81,6 +82,13 @@ class Text:
         """The pieces between `offsets`, without a copy."""
         buffers = pa.py_buffer(offsets), pa.py_buffer(self.content)
         return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+
+
+def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
+    """Where `code` occurs. In pieces, since a mask as long as the file is slow to set aside."""
+    starts = range(0, len(codes) or 1, _CACHED_BYTES)
+    found = [np.flatnonzero(codes[at : at + _CACHED_BYTES] == code) + at for at in starts]
+    return np.concatenate(found)
 
 
 def joined(pieces: pa.Array) -> pa.Buffer:

@@ -1,0 +1,202 @@
+import io
+import zipfile
+from datetime import date, datetime, time
+
+import openpyxl
+import pandas as pd
+import pytest
+from openpyxl.styles import Font
+
+from rareclass.tables import TableError, read_table
+from rareclass.tables.workbook import writing
+
+SMALL = [["x", "label"], [1.5, "a"], [2.5, "b"]]
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def book_of(rows, **others):
+    book = openpyxl.Workbook()
+    book.active.title = "Data"
+    for page, content in [(book.active, rows)] + [
+        (book.create_sheet(name), content) for name, content in others.items()
+    ]:
+        for row in content:
+            page.append(row)
+    return book
+
+
+def saved(book, *replacements):
+    """The workbook's bytes, with replacements in the XML of its first sheet."""
+    plain, edited = io.BytesIO(), io.BytesIO()
+    book.save(plain)
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(edited, "w") as target:
+        for name in source.namelist():
+            content = source.read(name).decode()
+            for old, new in replacements if name == SHEET else ():
+                assert old in content
+                content = content.replace(old, new)
+            target.writestr(name, content)
+    return edited.getvalue()
+
+
+def cells_of(table, name):
+    return [None if pd.isna(value) else value for value in table.frame([name])[name]]
+
+
+@pytest.fixture
+def page_written(tmp_path):
+    def write(table, *arguments):
+        table.write(tmp_path / "out.xlsx", *arguments)
+        return openpyxl.load_workbook(tmp_path / "out.xlsx").active
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([1, 2, None], [1, 2, None]),
+        ([1.234, 2.345], [1.234, 2.345]),
+        ([1.234, "2,5", " 3 ", "n/a", "#DIV/0!"], [1.234, 2.5, 3, None, None]),
+        (["1,234.50", "7"], [1234.5, 7]),
+        (["007", 12, "A1"], ["007", "12", "A1"]),
+        ([True, False, "yes"], [True, False, True]),
+        (
+            [date(2024, 1, 2), datetime(2024, 3, 4, 5, 6), "31/01/2024", "-"],
+            [datetime(2024, 1, 2), datetime(2024, 3, 4, 5, 6), datetime(2024, 1, 31), None],
+        ),
+        ([time(9, 30), time(10)], [time(9, 30), time(10)]),
+        (["#N/A", None], [None, None]),
+    ],
+)
+def test_typed_cells_and_text_make_one_column(table_of, cells, expected):
+    table = table_of(saved(book_of([["n", "x"], *enumerate(cells)])))
+    assert cells_of(table, "x") == expected
+
+
+def test_titles_and_empty_rows_and_columns(table_of):
+    rows = [[], [None, "Claims"], [], [None, "x ", None, 2024, "label"]]
+    book = book_of(
+        [
+            *rows,
+            [None, 1.5, None, 7, "a"],
+            [],
+            [None, "oops", None, 8, 1],
+            [None, 2.5, None, 9, "a"],
+        ]
+    )
+    book.active.merge_cells("B2:E2")
+    table = table_of(saved(book))
+    assert table.names == ["x", "2024", "label"]
+    assert table.labels("label").tolist() == ["a", "1", "a"]
+    with pytest.raises(TableError, match="row 7, column 'x': 'oops' is not a number"):
+        table.frame(["x"])
+
+
+def test_merged_cells_in_the_header_and_the_body(table_of, page_written):
+    header = [["id", "Size", None, "label"], [None, "width", "height", None]]
+    book = book_of([*header, [1, 2.5, 3, "a"], [2, 4.5, 5, None], [3, 6.5, 7, "b"]])
+    for area in ("A1:A2", "B1:C1", "D1:D2", "D3:D4"):
+        book.active.merge_cells(area)
+    table = table_of(saved(book))
+    assert table.names == ["id", "width", "height", "label"]
+    assert table.labels("label").tolist() == ["a", "a", "b"]
+    page = page_written(table, [1])
+    assert list(page.values)[2:] == [(2, 4.5, 5, "a")]
+    assert len(page.merged_cells.ranges) == 3
+
+
+def test_a_formula_counts_as_its_saved_result(table_of, page_written):
+    book = book_of([["x", "y"], [1, "=A2*2"], [2, 5]])
+    table = table_of(saved(book, ("<v />", "<v>2</v>")))
+    assert cells_of(table, "y") == [2, 5]
+    assert list(page_written(table, [1, 0]).values)[1:] == [(2, 5), (1, 2)]
+    for stand_in in ("<v />", "<v>0</v>"):
+        with pytest.raises(TableError, match="formula in cell B2 has no saved result"):
+            table_of(saved(book, ("<v />", stand_in)))
+
+
+def test_the_sheet_is_chosen_only_if_it_is_the_only_table(table_of):
+    other = [["y", "z"], [1, 2]]
+    book = book_of([["About"], ["Made in May"]], Empty=[], Claims=SMALL, Old=other)
+    with pytest.raises(TableError, match=r"'Claims', 'Old'\. Choose one with --sheet"):
+        table_of(saved(book))
+    assert (
+        table_of(saved(book), sheet="old ").names
+        == table_of(saved(book), sheet="4").names
+        == other[0]
+    )
+    with pytest.raises(TableError, match="Did you mean 'Claims'"):
+        table_of(saved(book), sheet="claim")
+    book["Old"].sheet_state = "hidden"
+    assert table_of(saved(book)).names == SMALL[0]
+
+
+def test_kept_cells_keep_their_type_and_style(table_of, page_written):
+    row = [0.5, "007", date(2024, 1, 31), True, "#N/A", "#N/A", "=1+1", None, "a_x0001_\n b "]
+    book = book_of([["Title"], list("abcdefghi"), [1, "x", *row[2:]], row])
+    source = book.active
+    source["F4"].data_type = source["G4"].data_type = source["G3"].data_type = "s"
+    source["A4"].number_format, source["C4"].number_format = "0.0%", "dd/mm/yyyy"
+    source["A2"].font, source.freeze_panes = Font(bold=True), "A3"
+    source.column_dimensions["C"].width = 30
+    page = page_written(table_of(saved(book, ("0.5<", "0.30000000000000004<"))), [1])
+    assert [cell.data_type for cell in page[3]] == list("nsdbessns")
+    assert [cell.value for cell in page[3]] == [0.1 + 0.2, "007", datetime(2024, 1, 31), *row[3:]]
+    assert [cell.number_format for cell in page[3]] == [cell.number_format for cell in source[4]]
+    assert (page.title, page["A1"].value, page["A2"].font.b) == ("Data", "Title", True)
+    assert (page.column_dimensions["C"].width, page.freeze_panes) == (30, "A3")
+
+
+def test_new_cells_take_the_type_of_their_column(table_of, page_written):
+    book = book_of([["x", "text", "code"], [1.5, "1,50", "A"], [2.5, "2,25", 7]])
+    book.active["A2"].number_format = "0.00"
+    new = pd.DataFrame({"x": [1.75, None], "text": [1.7, 1.5], "code": ["7", "=B"]})
+    page = page_written(table_of(saved(book)), [], new, [0, 0])
+    assert list(page.values)[1:] == [(1.75, "1,70", 7), (None, "1,50", "=B")]
+    assert (page["A2"].number_format, page["C3"].data_type) == ("0.00", "s")
+
+
+def test_further_columns_stay_text_or_numbers(table_of, tmp_path):
+    scores = {"=p": pd.Series(["=A1", "1"], dtype="category"), "q": pd.Series([0.25, None])}
+    table_of(saved(book_of(SMALL))).write_with(tmp_path / "out.xlsx", scores)
+    page = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(page.values) == [
+        ("x", "label", "=p", "q"),
+        (1.5, "a", "=A1", 0.25),
+        (2.5, "b", "1", None),
+    ]
+    assert {cell.data_type for cell in page["C"]} == {"s"}
+
+
+def test_a_workbook_and_a_csv_agree_on_percentages_codes_and_dates(table_of, tmp_path):
+    (tmp_path / "a.csv").write_text("rate,code,day\n12.5%,007,2024-01-31\n50%,012,2024-02-01\n")
+    book = book_of([["rate", "code", "day"], [0.25, 7, date(2024, 3, 1)]])
+    book.active["A2"].number_format = "0%"
+    sheet, text = table_of(saved(book)), read_table(tmp_path / "a.csv")
+    assert sheet.frame_like(text, text.names).iloc[0].tolist() == [25, "007", datetime(2024, 3, 1)]
+    assert text.frame_like(sheet, ["rate"])["rate"].tolist() == [0.125, 0.5]
+
+
+def test_more_rows_than_a_sheet_holds(table_of, page_written):
+    with pytest.raises(TableError, match=r"1,048,577 rows .* holds 1,048,576"):
+        page_written(table_of(saved(book_of(SMALL))), [0] * writing.MOST_ROWS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (saved(book_of([])), "workbook is empty"),
+        (saved(book_of(SMALL[:1])), "no rows"),
+        (saved(book_of([[1.5, 9, "a"], [2.5, 3, "a"]])), "Row 1 looks like data"),
+        (saved(book_of(SMALL + SMALL)), "Row 4 repeats the header"),
+        (saved(book_of([["x", "x"], [1, 2]])), "2 columns are named 'x'"),
+        (saved(book_of(SMALL))[:900], "cannot be read"),
+        (saved(book_of(SMALL), ("</sheetData>", "")), "cannot be read"),
+        (saved(book_of(SMALL), ('r="A2"', 'r="A2" s="99"')), "cannot be read"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_bad_workbook_is_refused_with_its_cause(table_of, content, message):
+    with pytest.raises(TableError, match=message):
+        table_of(content)
