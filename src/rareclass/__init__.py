@@ -20,7 +20,9 @@ _HOMES = {
     "ResampledClassifier": "classifiers.resampled",
     "TableAdapter": "samplers.adapter",
     "TableEncoder": "encoding",
+    "classify_file": "files.classifying",
     "compare": "study.comparing",
+    "compare_files": "files.comparing",
     "diagnose": "diagnosis",
     "diagnose_file": "files.diagnosing",
     "minority_types": "diagnosis",
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
     from rareclass.encoding import TableEncoder as TableEncoder
     from rareclass.errors import CellError as CellError
     from rareclass.errors import LeftOutWarning as LeftOutWarning
+    from rareclass.files.classifying import classify_file as classify_file
+    from rareclass.files.comparing import compare_files as compare_files
     from rareclass.files.diagnosing import diagnose_file as diagnose_file
     from rareclass.files.resampling import resample_file as resample_file
     from rareclass.potential import mutual_class_potential as mutual_class_potential

@@ -178,7 +178,7 @@ def _forward(
     for period in range(1, len(ends) + 1):
         fit, test = periods < period, periods == period
         if groups is not None:  # a group on both sides goes to one of them, by lot
-            shared = np.isin(groups, np.intersect1d(groups[fit], groups[test]))
-            tested = (rng.random_sample(groups.max() + 1) < 1 / 3)[groups]
-            fit, test = fit & ~(shared & tested), test & ~(shared & ~tested)
+            shared = rng.permutation(np.intersect1d(groups[fit], groups[test]))
+            tested, fitted = np.split(shared, [(len(shared) + 1) // 3])
+            fit, test = fit & ~np.isin(groups, tested), test & ~np.isin(groups, fitted)
         yield np.flatnonzero(fit), np.flatnonzero(test)

@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import TextIOWrapper
 
 from cyclopts import App, Parameter
 
 from rareclass import __version__
+from rareclass.cli.classify import classify
+from rareclass.cli.compare import compare
 from rareclass.cli.diagnose import diagnose
 from rareclass.cli.methods import methods
 from rareclass.cli.resample import resample
@@ -19,9 +21,9 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-app.command(diagnose)
-app.command(resample)
-app.command(methods)
+_COMMANDS: list[Callable[..., None]] = [diagnose, compare, classify, resample, methods]
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

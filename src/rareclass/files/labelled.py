@@ -80,9 +80,9 @@ def by_line(table: Table) -> Iterator[None]:
             yield
     except CellError as error:
         where = f"Line {table.line(error.row)}, column {error.column!r}"
-        raise TableError(
-            f"{where} has {error.problem}. Correct it, or ignore the column."
-        ) from None
+        located = TableError(f"{where} has {error.problem}. Correct it, or leave the column out.")
+        located.add_note(f"The file is {table.path}.")
+        raise located from None
 
 
 def _find_target(table: Table, target: str | None) -> str:

@@ -114,11 +114,16 @@ def compare(
             data[name], facts[name] = prepare(dataset, rules, plan.seed, keeps_table)
         except ValueError as error:
             if len(datasets) > 1:
-                error.add_note(f"The data set is {name!r}.")
+                error.add_note(about(name))
             raise
     with nullcontext() if store is None else open_store(store) as opened:
         outcomes, n_reused = _outcomes(plan, data, opened, n_jobs, scheduler)
     return Comparison(plan, facts, outcomes, metric, n_reused)
+
+
+def about(dataset: str) -> str:
+    """The note on an error that one of several data sets has caused."""
+    return f"The data set is {dataset!r}."
 
 
 def _datasets(X: Any, y: Any, shared: dict[str, Any]) -> Iterator[tuple[str, Dataset]]:

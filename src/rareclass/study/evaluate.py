@@ -17,7 +17,6 @@ from threadpoolctl import ThreadpoolController
 from rareclass._containers import take_rows
 from rareclass._estimators import fit_weighted
 from rareclass._folds import Fold, make_folds
-from rareclass._kernels.lanes import Integers
 from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
 from rareclass.encoding import TableEncoder
 from rareclass.study.data import Prepared
@@ -105,7 +104,7 @@ class _Evaluation:
             encoder = TableEncoder(categorical=data.code_columns)
             tables = encoder.fit_transform(data.plain[fit]), encoder.transform(data.plain[test])
         self.train, self.test = (
-            Rows(X, self.classes[data.labels.codes[rows]], data.design.take(rows).weights)
+            Rows(X, self.classes[data.labels.codes[rows]], data.design.take(rows))
             for X, rows in zip(tables, (fit, test), strict=True)
         )
         self.models = [
@@ -153,7 +152,7 @@ class _Evaluation:
         merits = {at: np.zeros((len(self.models[at]), n_settings)) for at in tuned}
         failures: dict[int, Exception] = {}
         for fit, test in folds:
-            resample, held_out = self._resampler(_part(self.train, fit)), _part(self.train, test)
+            resample, held_out = self._resampler(self.train.take(fit)), self.train.take(test)
             known: dict[Any, float] = {}  # different settings often give the very same rows
             for setting in range(n_settings):
                 live = [at for at in tuned if np.isfinite(merits[at][:, setting]).any()]
@@ -188,7 +187,11 @@ class _Evaluation:
         return merit
 
     def _trial(self, model: Any, rows: Rows, held_out: Rows) -> Trial:
-        fitted = fit_weighted(clone(model), rows.X, rows.y, rows.weights)
+        if isinstance(model, ResampledClassifier):  # its own folds must respect groups and time
+            design = rows.design
+            fitted = clone(model).fit(rows.X, rows.y, rows.weights, design.groups, design.time)
+        else:
+            fitted = fit_weighted(clone(model), rows.X, rows.y, rows.weights)
         return Trial(fitted, held_out, self.classes, self.data.focus)
 
     def _inner_folds(self) -> list[Fold]:
@@ -202,13 +205,8 @@ class _Evaluation:
         return Resampler(rows, self.task.method.settings, build)
 
 
-def _part(rows: Rows, positions: Integers) -> Rows:
-    weights = None if rows.weights is None else rows.weights[positions]
-    return Rows(take_rows(rows.X, positions), rows.y[positions], weights)
-
-
 def _digest(rows: Rows) -> bytes | None:
-    arrays = [each for each in vars(rows).values() if each is not None]
+    arrays = [each for each in (rows.X, rows.y, rows.weights) if each is not None]
     if not all(isinstance(each, np.ndarray) and each.dtype != object for each in arrays):
         return None
     digest = hashlib.sha256()

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from rareclass.stats import mean_ranks
+from rareclass.study.data import Facts
 from rareclass.study.protocols import BASELINES
 
 Pair = tuple[str, str]
@@ -80,3 +81,17 @@ class Evidence:
         plain = next((pair for pair in complete if pair[0] == "none"), rival)
         lead = self.sample[rival] - self.sample[plain]
         return rival if lead.mean() > self.error(lead) + 1e-9 else plain
+
+
+def p_of_chance(aucs: pd.DataFrame, facts: Facts) -> float:
+    """That the best of these ROC AUCs, by fold and pair, is above 0.5 by luck."""
+    if aucs.empty:
+        return 1.0
+    if facts.by_group or facts.by_time:  # rows are not independent, so only the folds can tell
+        return Evidence(aucs, facts.test_ratio).p_values(aucs - 0.5).min()
+    # Mann and Whitney's variance, doubled: each row is both tested and, in other folds, fitted on.
+    tested = min(1, len(aucs) * facts.test_ratio / (1 + facts.test_ratio))
+    rare = tested * facts.counts.get(facts.positive, min(facts.counts.values()))
+    common = tested * sum(facts.counts.values()) - rare
+    error = np.sqrt(2 * (1 / rare + 1 / common) / 12)
+    return min(1.0, aucs.shape[1] * stats.norm.sf((aucs.mean().max() - 0.5) / error))

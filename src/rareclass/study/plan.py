@@ -132,7 +132,7 @@ def plan_methods(given: Any, protocol: Protocol, baselines: bool) -> list[Choice
             return key, BASELINES[key], key, {}
         method = find_method(name)
         grid = method.paper_grid if protocol.uses_paper_grids else {}
-        return method.name, f"{method.name} ({method.title})", method, grid
+        return method.name, method.name, method, grid
 
     choices = _choices(protocol.methods if given is None else given, by_name, "fit_resample")
     for choice in choices:

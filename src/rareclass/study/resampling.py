@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from rareclass._containers import take_rows
+from rareclass._folds import Design
 from rareclass._labels import read_labels
 from rareclass.samplers.counts import target_counts
 from rareclass.samplers.origins import resample_weighted
@@ -28,11 +28,12 @@ class Resampler:
     def __call__(self, at: int) -> Rows:
         rows, setting = self._rows, self._settings[at]
         sampler = self._build(setting, int(self._labels.counts.min()))
+        if sampler is None:
+            return rows
         if type(sampler) is RadialUndersampler and "ratio" in setting:
-            kept = self._kept_by_rbu(sampler, setting)
-            weights = None if rows.weights is None else rows.weights[kept]
-            return Rows(take_rows(rows.X, kept), rows.y[kept], weights)
-        resampled = Rows(*resample_weighted(sampler, rows.X, rows.y, rows.weights))
+            return rows.take(self._kept_by_rbu(sampler, setting))
+        X, y, weights = resample_weighted(sampler, rows.X, rows.y, rows.weights)
+        resampled = Rows(X, y, Design(weights))
         for code, label in enumerate(self._labels.classes):
             if not np.any(resampled.y == label):
                 raise ValueError(f"It removed a whole class: {self._labels.describe(code)}.")

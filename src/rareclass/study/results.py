@@ -14,7 +14,7 @@ from rareclass.stats import mean_ranks
 from rareclass.study import wording
 from rareclass.study.data import Facts
 from rareclass.study.evaluate import Outcome
-from rareclass.study.evidence import LEVEL, Evidence, Pair
+from rareclass.study.evidence import LEVEL, Evidence, Pair, p_of_chance
 from rareclass.study.plan import Cell, Plan
 from rareclass.study.protocols import METRICS, find_metric, sign
 from rareclass.study.recipe import assemble
@@ -149,8 +149,7 @@ class Comparison(Reportable):
     def beats_chance(self) -> bool:
         """Whether, on some data set, some pair's ROC AUC is clearly above 0.5."""
         for name, aucs in self._by_fold("roc_auc").groupby("dataset", sort=False):
-            evidence = Evidence(aucs.dropna(axis=1), self.design[name].test_ratio)
-            if (evidence.p_values(evidence.sample - 0.5) < LEVEL / len(self.design)).any():
+            if p_of_chance(aucs.dropna(axis=1), self.design[name]) < LEVEL / len(self.design):
                 return True
         return False
 

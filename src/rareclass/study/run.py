@@ -7,6 +7,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -61,9 +62,9 @@ def _in_parallel(waiting: Any, data: Mapping[str, Any], **options: Any) -> Itera
     try:
         for finished in results:  # noqa: UP028 (`yield from` would close `results` with a warning)
             yield finished
-    except joblib.externals.loky.BrokenProcessPool as error:
-        raise MemoryError(
-            "A worker was killed, most likely for lack of memory. Try fewer jobs."
+    except BrokenProcessPool as error:
+        raise ValueError(
+            "A worker process died, most likely for lack of memory. Try fewer jobs."
         ) from error
     finally:
         with warnings.catch_warnings(action="ignore"), closing(results):

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from rareclass._containers import take_rows
 from rareclass._estimators import margins
+from rareclass._folds import Design
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._metrics import Ranking, confusion, decision_metrics
 from rareclass.study.protocols import METRICS
@@ -23,7 +25,14 @@ _OF_RANKINGS = {"roc_auc": Ranking.roc_auc, "average_precision": Ranking.average
 class Rows:
     X: Any
     y: np.ndarray
-    weights: Floats | None
+    design: Design
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.design.weights
+
+    def take(self, rows: Integers) -> "Rows":
+        return Rows(take_rows(self.X, rows), self.y[rows], self.design.take(rows))
 
 
 @dataclass(frozen=True)

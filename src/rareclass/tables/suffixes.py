@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rareclass.tables.atomic import PathLike
 from rareclass.tables.errors import TableError
 from rareclass.tables.source import Format, Source
 
@@ -36,3 +37,9 @@ def is_to_be_gzipped(path: Path, source: Source) -> bool:
 
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def check_csv_name(path: PathLike) -> None:
+    """For output that is plain CSV whatever was read."""
+    if Path(path).suffix.lower() in (_TELLING | {".gz"}) - {".csv", ".txt"}:
+        raise TableError(f"This output is CSV, so {path} would be misnamed. End it with .csv.")
