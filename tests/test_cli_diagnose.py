@@ -64,10 +64,10 @@ def test_the_command_carries_the_options_and_leaves_out_a_leak(claims, run):
 
 
 def test_control_characters_do_not_reach_the_terminal(claims, run):
-    claims["red\x1b[31m"] = np.where(claims["outcome"] == "ok", "a\x07", "b\x07")
-    printed = run(claims.replace({"outcome": {"fraud": "[bold]\x1b[2J"}}))
+    claims["red\x1b[31m"] = claims["outcome"] == "ok"
+    printed = run(claims.replace({"outcome": {"fraud": "[bold]\u202e"}}))
     assert printed.replace("\n", "").isprintable()
-    assert "'[bold]\\x1b[2J'" in printed
+    assert "'[bold]\\u202e'" in printed
 
 
 def test_a_report_beside_json_leaves_only_json_on_the_output(claims, run):

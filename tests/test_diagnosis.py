@@ -220,14 +220,20 @@ def test_people_with_several_rows_become_groups():
     X, _ = noise()
     person = np.random.default_rng(0).permutation(4000) // 5
     found = diagnose(X.assign(person=[f"p{each}" for each in person]), person % 40 == 0)
-    assert found.command() == "rareclass.compare(X, y, group='person')"
+    assert found.command() == "rareclass.compare(X, y, groups='person')"
 
 
 @given(st.integers(0, 10_000), st.sampled_from([20, 60, 600]), st.sampled_from([1, 2, 3, 5, 10]))
 def test_noise_gives_no_clue(seed, n_rows, n_rare):
     found = diagnose(*noise(n_rows, n_rare, seed))
     assert not found.clues
-    assert not found.types.beats_chance
+
+
+def test_noise_seldom_shows_a_pattern_and_a_small_shifted_class_does():
+    assert sum(diagnose(*noise(600, 15, seed)).has_pattern for seed in range(40)) <= 2
+    X, y = noise(600, 15)
+    found = diagnose(X.assign(age=np.random.default_rng(0).normal(size=600) + 1.2 * y), y)
+    assert (found.has_pattern, found.clues) == (True, [])
 
 
 def test_rows_that_are_near_to_all_others_make_no_pattern():
@@ -250,7 +256,7 @@ def test_the_range_rule_has_the_best_f1_of_all_ranges(rows):
 @pytest.mark.parametrize(
     ("shift", "verdict", "step"),
     [
-        (0, "expect little", "Resampling cannot make"),
+        (0, "Expect little", "resampling cannot make"),
         (0.6, "hard to learn", "wary of SMOTE"),
         (1.1, "overlaps", "tuned threshold or class weights"),
         (2, "easy to learn", "no resampling"),

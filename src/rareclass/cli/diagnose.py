@@ -40,9 +40,11 @@ def diagnose(
     type_all
         Type every positive row of a very large table, and not a sample of them.
     """
-    table = reading.read(file)
+    from rareclass.tables.atomic import check_output
+
     if report is not None:
-        table.check_output(report)
+        check_output(report, [file])
+    table = reading.read(file)
 
     from rareclass.files.diagnosing import diagnose_file
 

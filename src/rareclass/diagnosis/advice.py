@@ -8,6 +8,7 @@ from rareclass.diagnosis.facts import Clue, Facts, counted, percent, quoted
 
 _FEW = 30  # positive rows; fewer give scores that swing by tens of points
 _FEWEST = 5
+_ENOUGH_TO_TELL = 100  # positive rows, for the lack of a pattern to mean much
 _MOST_NAMED = 5
 _MILD = 3  # an imbalance ratio
 
@@ -31,16 +32,18 @@ def _difficulty(facts: Facts) -> str:
         return "That is too few to say how hard it is to learn."
     if _blocking(facts):
         return "Settle the columns that give the label away before judging how hard it is to learn."
-    if not _has_signal(facts):
+    if not facts.has_pattern:
+        is_scarce = facts.counts[facts.positive] < _ENOUGH_TO_TELL
+        outlook = "The rows may be too few to show a pattern." if is_scarce else "Expect little."
         return (
-            "Neither single columns nor nearest neighbours tell it from the rest better than "
-            "chance. A model may find what these checks miss, but expect little."
+            "Neither single columns nor nearest neighbours clearly tell it from the rest, "
+            f"though a model may find what they miss. {outlook}"
         )
     safe, borderline = types.shares["safe"], types.shares["borderline"]
     if not types.beats_chance:
         return (
-            "Its rows lie no closer together than chance would put them, yet some columns do "
-            "tell them apart. Other columns may be drowning those out."
+            "It looks hard to learn: its rows are not clearly closer together than chance would "
+            "put them, though some columns do tell them from the rest."
         )
     if safe >= 0.7:
         return f"It looks easy to learn: {percent(safe)} of its rows lie among their own kind."
@@ -92,7 +95,7 @@ def _leak_problem(facts: Facts, clue: Clue) -> str:
         return (
             f"The order of the rows gives the label away: those of {name} come in runs. "
             "Shuffle before any split by position. If neighbouring rows belong together, keep "
-            f"them so with {_option(facts, 'group')} or {_option(facts, 'time')}."
+            f"them so with {_option(facts, _group(facts))} or {_option(facts, 'time')}."
         )
     strength = "gives the label away" if clue.verdict == "leak" else "may give the label away"
     finding = (
@@ -105,7 +108,7 @@ def _leak_problem(facts: Facts, clue: Clue) -> str:
     if clue.is_grouping:
         return (
             f"{finding} If it names a person or place with several rows, keep those rows "
-            f"together with {_option(facts, 'group')}. Otherwise check where it comes from."
+            f"together with {_option(facts, _group(facts))}. Otherwise check where it comes from."
         )
     return (
         f"{finding} If it is recorded after the outcome, leave it out. If it is known "
@@ -160,8 +163,8 @@ def _methods(facts: Facts) -> str:
             "Diagnose again without the columns that give the label away. The comparison below "
             "leaves them out; put back any that are known before the outcome."
         )
-    if facts.types is None or not _has_signal(facts):
-        return "Look for more telling columns. Resampling cannot make a pattern that is not there."
+    if facts.types is None or not facts.has_pattern:
+        return "Look for more rows or better columns: resampling cannot make a pattern."
     shares = facts.types.shares
     if facts.imbalance_ratio < _MILD:
         return (
@@ -203,18 +206,21 @@ def command(facts: Facts) -> str | None:
 def _settings(facts: Facts) -> dict[str, Any]:
     """The options that carry this diagnosis over to a comparison."""
     settings: dict[str, Any] = {}
-    count = facts.counts[facts.positive]
-    if sum(other <= count for other in facts.counts.values()) > 1:
+    if len(facts.counts) > 2 or facts.imbalance_ratio <= 1:
         settings["positive"] = facts.positive
     leaks = _blocking(facts)
     if groups := [clue.column for clue in facts.leaks if clue.is_grouping and clue.column in leaks]:
-        settings["group"] = groups[0]
+        settings[_group(facts)] = groups[0]
         leaks.remove(groups[0])
     if ignore := [column.name for column in facts.columns if column.read_as == "ignored"] + leaks:
         settings["ignore"] = ignore
     if facts.categorical:
         settings["categorical"] = facts.categorical
     return settings
+
+
+def _group(facts: Facts) -> str:
+    return "group" if facts.origin else "groups"
 
 
 def _option(facts: Facts, name: str) -> str:
@@ -229,9 +235,3 @@ def _blocking(facts: Facts) -> list[Any]:
     """The columns that a model would use, and that give the label away."""
     used = set(_used(facts))
     return [clue.column for clue in facts.clues if clue.verdict == "leak" and clue.column in used]
-
-
-def _has_signal(facts: Facts) -> bool:
-    used = set(_used(facts))
-    has_clue = any(clue.column in used for clue in facts.clues)
-    return has_clue or bool(facts.types and facts.types.beats_chance)

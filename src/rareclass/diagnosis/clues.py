@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 
 from rareclass._features import columns
 from rareclass._features.columns import MEASURED, Kind
 from rareclass._features.inputs import Input
+from rareclass._kernels.points import Points
 from rareclass._progress import progress
 from rareclass.diagnosis import rules
 from rareclass.diagnosis.facts import Clue, Column, Verdict, quoted
 from rareclass.diagnosis.rules import Rule
 
+PATTERN_LEVEL = 0.01  # for the tests that only choose the advice
 _FALSE_ALARMS = 1e-3  # the chance of any clue in a table of noise
 _LEAK_F1, _SUSPECT_F1 = 0.9, 0.64
 _SUSPECT_OTHERS = 0.02  # the most of the other classes that a suspect rule may pick
@@ -55,6 +57,16 @@ def find_clues(
         for name, rule in best
         if rule.evidence > needed
     ]
+
+
+def some_column_leans(points: Points, is_rare: np.ndarray) -> bool:
+    """Whether the class runs high or low in some column, which takes fewer rows to see than a rule.
+
+    This is the rank-sum test. It is cautious about ties, so it is of no use on a sparse matrix.
+    """
+    numbers = [] if points.is_sparse else points.values.T[: points.n_numeric]
+    tests = (stats.ranksums(column[is_rare], column[~is_rare]) for column in numbers)
+    return any(test.pvalue < PATTERN_LEVEL / len(numbers) for test in tests)
 
 
 def _verdict(rule: Rule, n_rare: int, n_rows: int) -> Verdict:

@@ -15,7 +15,7 @@ from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
 from rareclass._labels import read_labels, similar_labels
 from rareclass._parameters import check_n_jobs
-from rareclass.diagnosis.clues import find_clues
+from rareclass.diagnosis.clues import PATTERN_LEVEL, find_clues, some_column_leans
 from rareclass.diagnosis.copies import equal_rows
 from rareclass.diagnosis.facts import Column, Conflict, Copies, Origin, Types
 from rareclass.diagnosis.result import Diagnosis
@@ -92,14 +92,22 @@ def examine(
     # A rule that picks out most of the table says little, so look from the other side.
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
     names = {label: count for label, count in counts.items() if isinstance(label, str)}
+    types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
+    clues = find_clues(table, columns, labels.codes == sought, numbers)
+    has_pattern = (
+        bool(types and types.beats_chance)
+        or not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
+        or some_column_leans(points, labels.codes == code)
+    )
     return Diagnosis(
         n_rows=n_rows,
         counts=counts,
         positive=classes[code],
         imbalance_ratio=float(np.delete(labels.counts, code).max() / labels.counts[code]),
-        types=_types(points, labels.codes == code, numbers, type_all, n_jobs),
+        has_pattern=has_pattern,
+        types=types,
         copies=_copies(*equal_rows(table, used), labels.codes, code, classes, numbers),
-        clues=find_clues(table, columns, labels.codes == sought, numbers),
+        clues=clues,
         clues_about=classes[sought],
         columns=columns,
         categorical=[columns[at].name for at in table.positions(categorical, "categorical")],
@@ -148,16 +156,19 @@ def _types(
         shares={name: float(np.mean(codes == at)) for at, name in enumerate(TYPES)},
         by_chance=dict(zip(TYPES, np.bincount(TYPE_BY_ALLIES, chances).tolist(), strict=True)),
         allies=float(allies.mean() / NEIGHBOURS),
-        beats_chance=_beats_chance(is_positive[np.unique(found)], is_positive.mean()),
+        beats_chance=_beats_chance(found, is_positive),
     )
 
 
-def _beats_chance(is_ally: np.ndarray, rate: float) -> bool:
-    """Each neighbour counts once, as in many dimensions a few rows are near to most others.
+def _beats_chance(found: Integers, is_positive: np.ndarray) -> bool:
+    """A binomial test of the share of allies, on the number of independent trials it is worth.
 
-    This is a binomial tail on half the counts, because neighbours tend to come in mutual pairs.
+    Neighbours tend to come in mutual pairs, and in many dimensions a few rows are near to most.
     """
-    return bool(is_ally.any() and betainc(is_ally.sum() / 2, (~is_ally).sum() / 2 + 1, rate) < 1e-3)
+    share, times_found = is_positive[found].mean(), np.bincount(found.ravel())
+    trials = found.size**2 / (times_found @ times_found) / 2
+    tail = betainc(share * trials, (1 - share) * trials + 1, is_positive.mean()) if share else 1
+    return bool(tail < PATTERN_LEVEL)
 
 
 def _copies(

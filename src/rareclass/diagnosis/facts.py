@@ -74,6 +74,7 @@ class Facts:
     counts: dict[Any, int]  # rows by class, largest first
     positive: Any
     imbalance_ratio: float  # the largest other class to the positive one
+    has_pattern: bool  # whether any check tells the positive rows from the rest
     types: Types | None  # None with five rows or fewer
     copies: Copies
     clues: list[Clue]  # strongest first
@@ -103,4 +104,4 @@ def percent(share: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}" if count else f"no {noun}s"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}" if count else f"no {noun}s"

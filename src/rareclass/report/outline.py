@@ -14,7 +14,7 @@ from rareclass.diagnosis.sections import Section
 
 _WIDTH = 4.2  # inches, at which the lettering is still legible on a phone
 # Text stays text, so that the browser's fonts draw any script. The salt makes pages repeatable.
-_SETTINGS = ["default", {"svg.fonttype": "none", "svg.hashsalt": "rareclass"}]
+_SETTINGS: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "rareclass"}]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Part:
     section: Section
     pictures: Sequence[Picture] = ()
     code: str | None = None
+    marked: int | None = None  # the row of the table to set in bold
     is_warning: bool = False
 
 
