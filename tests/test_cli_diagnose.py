@@ -51,7 +51,7 @@ def test_the_summary_starts_with_the_conclusion_and_ends_with_a_command(claims, 
     assert ["'claim_id'", "identifier", "0", "no"] in [line.split() for line in lines]
 
 
-def test_the_command_carries_the_options_and_leaves_out_a_leak(claims, run):
+def test_the_command_carries_the_options_and_leaves_out_a_leak(claims, run, capsys):
     claims["-it's $paid"] = claims["outcome"] == "ok"
     claims["broken"] = [*np.linspace(0, 1, 1499), "oops"]
     options = ["--ignore", "BROKEN", "--categorical", "earlier_claims", "--dates", "dmy"]
@@ -61,6 +61,8 @@ def test_the_command_carries_the_options_and_leaves_out_a_leak(claims, run):
         *("--ignore=-it's $paid", "--categorical", "earlier_claims", "--dates", "dmy"),
     ]
     assert found["columns"][-1]["read_as"] == "ignored"
+    main([*shlex.split(found["command"])[1:], "--methods", "rus", "--classifiers", "nb"])
+    assert "The positive class is 'ok'" in " ".join(capsys.readouterr().out.split())
 
 
 def test_control_characters_do_not_reach_the_terminal(claims, run):

@@ -126,6 +126,10 @@ def test_names_stay_text_on_the_page(name, seen):
     assert MATHS in view["text"]
 
 
+def test_the_command_can_be_copied(results, seen):
+    assert results["diagnosis"].command() in seen["diagnosis 360"]["text"]
+
+
 def test_names_stay_text_in_plots(pages):
     drawing = ElementTree.fromstring(pictures(pages["one"])[0])
     texts = [each.text for each in drawing.findall(".//{*}text")]
@@ -155,7 +159,8 @@ def test_the_advised_pair_is_marked_with_its_score(name, results, pages):
 @pytest.mark.parametrize("name", ["one", "failed"])
 def test_a_failure_is_shown_with_its_reason_and_no_score(name, results, pages):
     assert results[name].failures()["error"][0] in words(pages[name])
-    assert "+ broken" not in pages[name]
+    assert "rus + broken" in pages[name]
+    assert "+ broken</td>" not in pages[name]
 
 
 def test_several_classes_and_a_classifier_without_probabilities():
