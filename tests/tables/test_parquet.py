@@ -90,6 +90,12 @@ def test_new_rows_in_another_format_than_the_training_rows(paths, table_of):
     assert text.frame_like(stored, ["code", "x"]).iloc[0].tolist() == [7, "1.5"]
 
 
+def test_moves_too_small_for_a_decimal_column_count_as_copies(paths):
+    pq.write_table(pa.table({"money": COLUMNS["money"]}), paths[0])
+    rows, copies = read_table(paths[0]).round_like(pd.DataFrame({"money": [1.101, 1.507]}), [0, 0])
+    assert (rows["money"].tolist(), copies) == ([1.1, 1.51], 0.5)
+
+
 def test_a_damaged_file(paths, table_of):
     pq.write_table(pa.table(COLUMNS), paths[0])
     with pytest.raises(TableError, match="Parquet file cannot be read"):

@@ -37,6 +37,8 @@ def test_one_row_is_typed_and_named_as_the_training_rows(like):
     ("name", "cells", "expected"),
     [
         ("Region", ["east", "south", "East", "east", "?"], ["east", "South", "east", "east", None]),
+        ("Region", ["a, b", "north", "South"], ["a, b", "North", "South"]),
+        ("amount", ["1'234.567"], [1234.567]),
         ("branch", ["12", "13", "007"], ["012", "13", "007"]),
         ("amount", ["1,5", "2", "NA"], [1.5, 2, None]),
         ("amount", ["1,234"], [1.234]),

@@ -178,6 +178,20 @@ def test_a_workbook_and_a_csv_agree_on_percentages_codes_and_dates(table_of, tmp
     assert text.frame_like(sheet, ["rate"])["rate"].tolist() == [0.125, 0.5]
 
 
+@pytest.mark.filterwarnings("error")
+def test_ctrl_c_among_the_cells_leaves_nothing(table_of, page_written, tmp_path, monkeypatch):
+    def interrupt(cell, value):
+        if value == 2.5:
+            raise KeyboardInterrupt
+        return cell
+
+    monkeypatch.setattr(writing, "_holding", interrupt)
+    table = table_of(saved(book_of(SMALL)))
+    with pytest.raises(KeyboardInterrupt):
+        page_written(table, [0, 1])
+    assert list(tmp_path.iterdir()) == [table.path]
+
+
 def test_more_rows_than_a_sheet_holds(table_of, page_written):
     with pytest.raises(TableError, match=r"1,048,577 rows .* holds 1,048,576"):
         page_written(table_of(saved(book_of(SMALL))), [0] * writing.MOST_ROWS)
@@ -191,6 +205,10 @@ def test_more_rows_than_a_sheet_holds(table_of, page_written):
         (saved(book_of([[1.5, 9, "a"], [2.5, 3, "a"]])), "Row 1 looks like data"),
         (saved(book_of(SMALL + SMALL)), "Row 4 repeats the header"),
         (saved(book_of([["x", "x"], [1, 2]])), "2 columns are named 'x'"),
+        (
+            saved(book_of(SMALL), ("<sheetData>", '<cols><col min="0"/></cols><sheetData>')),
+            "cannot be",
+        ),
         (saved(book_of(SMALL))[:900], "cannot be read"),
         (saved(book_of(SMALL), ("</sheetData>", "")), "cannot be read"),
         (saved(book_of(SMALL), ('r="A2"', 'r="A2" s="99"')), "cannot be read"),

@@ -1,6 +1,6 @@
 """How new rows differ from their seeds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import reduce
 from itertools import count
 
@@ -26,11 +26,12 @@ def differs(new: pd.Series, old: pd.Series) -> Mask:
 
 
 def rounded(
-    new: pd.DataFrame, columns: Mapping[str, pd.Series], seeds: Positions
+    new: pd.DataFrame, columns: Mapping[str, pd.Series], seeds: Positions, fixed: Container[str]
 ) -> tuple[pd.DataFrame, float]:
     """`new` with its floats rounded as `columns` are, and the share of rows that copy their seeds.
 
-    Fractions get further digits while rounding would undo too many of the moves.
+    Fractions get further digits while rounding would undo too many of the moves, but not in
+    the `fixed` columns, whose type has no room for them.
     """
 
     def moved(rows: pd.DataFrame, names: Iterable[str]) -> Mask:
@@ -44,10 +45,10 @@ def rounded(
     result, decimals = new.copy(), {}
     for name, column in columns.items():
         if column.dtype == new[name].dtype == np.float64:
-            if places := _decimals_used(column):
+            if (places := _decimals_used(column)) and name not in fixed:
                 decimals[name] = places
             else:
-                result[name] = _round(new[name].to_numpy(), 0)
+                result[name] = _round(new[name].to_numpy(), places)
     otherwise = moved(result, columns.keys() - decimals.keys())
     n_moved = (otherwise | moved(new, decimals)).sum()
     for more in count():

@@ -1,7 +1,8 @@
 """CSV and TSV files."""
 
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import clevercsv
@@ -46,6 +47,39 @@ class _Head:
         return replace(self, header=header[0].as_py()).content
 
 
+class _Columns(Mapping[str, Column]):
+    """Parsed when they are needed, since some work needs the labels alone."""
+
+    def __init__(
+        self,
+        rows: Records,
+        width: int,
+        positions: dict[str, int],
+        parsed: dict[int, pa.ChunkedArray],
+    ) -> None:
+        self._rows, self._width, self._positions, self._parsed = rows, width, positions, parsed
+        self._n_known = len(parsed)
+        self._lock = threading.Lock()
+
+    def __getitem__(self, name: str) -> Column:
+        position = self._positions[name]
+        with self._lock:
+            if position not in self._parsed:
+                is_first = len(self._parsed) == self._n_known
+                rest = [at for at in self._positions.values() if at not in self._parsed]
+                self._parsed |= self._rows.parse(self._width, [position] if is_first else rest)
+        return Column(position, self._parsed[position])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+
 def read_delimited(text: Text) -> Source:
     offsets = text.line_offsets()
     first_lines = text.cut(offsets[: SAMPLE_ROWS + 1])
@@ -71,11 +105,16 @@ def read_delimited(text: Text) -> Source:
     rows = Records(text, dialect, head, select(records, body), starts[body] + 1)
     if (repeat := pc.index(rows.rows, records[header]).as_py()) >= 0:
         raise TableError(f"Line {rows.lines[repeat]} repeats the header. Remove it.")
-    parsed = rows.parse(_count_names(sample[at]), spare_separators=True)
-    columns = _name_columns(sample[at], parsed, rows.lines)
-    n_used = max(column.position for column in columns.values()) + 1
-    rows = replace(rows, head=replace(head, n_used=n_used), n_spare=len(parsed) - n_used)
-    separator = dialect.separator if len(parsed) > 1 else None
+    titles, n_names = sample[at], _count_names(sample[at])
+    width = max(n_names, rows.first_width())
+    # This pass finds ragged rows. The last column, which often holds the labels, comes with it.
+    wanted = [at for at in range(width) if at >= n_names - 1 or not titles[at]]
+    parsed = rows.parse(width, wanted, n_names)
+    positions = _name_columns(titles, parsed, rows.lines)
+    n_used = max(positions.values()) + 1
+    rows = replace(rows, head=replace(head, n_used=n_used), n_spare=width - n_used)
+    columns = _Columns(rows, width, positions, parsed)
+    separator = dialect.separator if width > 1 else None
     return Source(Format.DELIMITED, columns, rows.lines, rows, separator=separator)
 
 
@@ -84,7 +123,7 @@ def _detect_dialect(lines: pa.Array) -> Dialect:
     n_fitting = np.searchsorted(np.cumsum([len(line) for line in sample]), _SAMPLE_CHARACTERS)
     text = "".join(line.rstrip("\r\n") + "\n" for line in sample[: max(n_fitting, 8)])
     if _is_one_column(text):
-        return Dialect(";" if "," in text else ",")
+        return Dialect(min(_SEPARATORS, key=text.count))
     found = clevercsv.Detector().detect(text, delimiters=list(_SEPARATORS))
     if found is None or not found.delimiter:
         # Too few or too uneven lines to judge. A wrong choice shows as a ragged row.
@@ -93,11 +132,16 @@ def _detect_dialect(lines: pa.Array) -> Dialect:
 
 
 def _is_one_column(text: str) -> bool:
-    """Whether one name stands above numbers, whose commas then separate nothing."""
-    name, *cells = [line.strip() for line in text.strip().split("\n")]
-    texts = pa.array(cells, pa.string())
-    are_values = NumberTexts(texts).are_numbers | missing_among_values(texts)
-    return not set(name) & set(_SEPARATORS) and "\t" not in text and bool(are_values.all())
+    """Whether one name stands above values, whose commas and the like then separate nothing."""
+    name, *cells = [line for line in text.split("\n") if line.strip()] or [""]
+    if set(name) & set(_SEPARATORS):
+        return False
+    texts = pa.array([cell.strip(" ") for cell in cells], pa.string())
+    if "\t" not in text and (NumberTexts(texts).are_numbers | missing_among_values(texts)).all():
+        return True
+    # Below a title, a table has its separator in most lines, or at least in the last two.
+    holding = [[separator in cell for cell in cells] for separator in _SEPARATORS]
+    return not any(2 * sum(each) > len(each) or each[-2:] == [True, True] for each in holding)
 
 
 def _count_names(header: list[str]) -> int:
@@ -105,20 +149,20 @@ def _count_names(header: list[str]) -> int:
 
 
 def _name_columns(
-    header: list[str], parsed: list[pa.ChunkedArray], lines: Positions
-) -> dict[str, Column]:
-    names, columns = [], []
-    for position, cells in enumerate(parsed):
+    header: list[str], parsed: dict[int, pa.ChunkedArray], lines: Positions
+) -> dict[str, int]:
+    """Each column's position. One without a name counts if it holds something."""
+    names = {}
+    for position in range(max(parsed) + 1):
         name = header[position] if position < len(header) else ""
         if not name:
-            has_value = ~matches(cells.fill_null(""), r"\s*")
+            has_value = ~matches(parsed[position].fill_null(""), r"\s*")
             if not has_value.any():
                 continue
             if position >= len(header):
                 raise ragged(lines[has_value.argmax()], position + 1, len(header))
-        names.append(name or f"column {position + 1}")
-        columns.append(Column(position, cells))
+        names[position] = name or f"column {position + 1}"
     if not names:
         raise TableError("The file is empty.")
-    check_names(names)
-    return dict(zip(names, columns, strict=True))
+    check_names(list(names.values()))
+    return {name: position for position, name in names.items()}

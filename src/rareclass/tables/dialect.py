@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,8 +92,8 @@ class Dialect:
         except csv.Error as error:
             raise TableError(f"The row that starts {record[:30]!r} is broken: {error}.") from None
 
-    def parse(self, records: pa.Array, width: int) -> pa.Table:
-        """Every cell as a string, or null if it is empty. Arrow raises if a record is ragged."""
+    def parse(self, records: pa.Array, width: int, wanted: Sequence[int]) -> pa.Table:
+        """These columns as strings, null where empty. Arrow raises if a record is ragged."""
         codes = np.frombuffer(joined(records), np.uint8)
         quotes = find_all(codes, ord(self.quote))
         if (codes[quotes - 1] == ord(" ")).any():  # Arrow does not see a quote after spaces
@@ -102,7 +103,9 @@ class Dialect:
         longest = pc.max(pc.binary_length(records)).as_py()
         # Wide tables get larger blocks, so that a column does not come in thousands of chunks.
         block_size = max(2**22, 2**14 * min(width, 2**12), 2 * longest)
-        return pyarrow.csv.read_csv(
+        # Streaming uses one core, but the same memory over and over.
+        read = pyarrow.csv.read_csv if 2 * len(wanted) > width else pyarrow.csv.open_csv
+        parsed = read(
             pa.BufferReader(joined(records)),
             pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(
@@ -110,11 +113,13 @@ class Dialect:
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[names[position] for position in wanted],
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
+        return parsed if isinstance(parsed, pa.Table) else parsed.read_all()
 
     def fields_like(self, values: pa.Array, models: pa.Array) -> pa.Array:
         """`values` as raw fields, padded like `models`, and quoted if those are or if need be."""

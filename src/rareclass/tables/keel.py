@@ -86,11 +86,10 @@ def read_keel(text: Text) -> Source:
     missing_mark = "<null>" if b"<null>" in text.content else "?"
     head = _Head(lines[:n_head].to_pylist(), dialect, text.newline, None if outputs else names[-1])
     records = Records(text, dialect, head, rows, body + 1, missing_mark)
+    cells = records.parse(len(names), range(len(names)))
     columns = {
-        name: Column(position, cells, categories is None, categories)
-        for position, ((name, categories), cells) in enumerate(
-            zip(attributes, records.parse(len(names)), strict=True)
-        )
+        name: Column(position, cells[position], categories is None, categories)
+        for position, (name, categories) in enumerate(attributes)
     }
     return Source(Format.KEEL, columns, records.lines, records, _target(names, outputs), ".", ",")
 

@@ -26,9 +26,9 @@ def _either_way(mark: str) -> str:
 
 
 def _number(decimal: str) -> str:
-    group = f"[{_OTHER_MARK[decimal]}{_GROUP_MARKS}]"
+    groups = rf"(?:[{_OTHER_MARK[decimal]}]\d{{3}})+|(?:[{_GROUP_MARKS}]\d{{3}})+"
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if decimal == "." else ""
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{lakhs}"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{groups}){lakhs}"
     digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
     return rf"-?(?:(?:{digits})(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
 

@@ -22,6 +22,7 @@ def read_parquet(data: bytes) -> Source:
         file = pq.ParquetFile(pa.BufferReader(data))
         _check_size(file.metadata)
         table, index = _with_index_as_columns(file.read())
+        table.validate(full=True)
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:

@@ -1,6 +1,6 @@
 """The body of a text table: parsed into cells, and written again from its own bytes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
@@ -39,19 +39,25 @@ class Records:
     #: How many empty fields end every row.
     n_spare: int = 0
 
-    def parse(self, n_names: int, *, spare_separators: bool = False) -> list[pa.ChunkedArray]:
-        """The columns, at least `n_names`. Spare separators must end every row alike."""
+    def __post_init__(self) -> None:
         if len(self.rows) == 0:
             raise TableError("The file has a header but no rows.")
-        width = max(n_names, self._widths(self.rows[:1])[0]) if spare_separators else n_names
+
+    def first_width(self) -> int:
+        return int(self._widths(self.rows[:1])[0])
+
+    def parse(
+        self, width: int, wanted: Sequence[int], n_names: int | None = None
+    ) -> dict[int, pa.ChunkedArray]:
+        """Columns by position. With `n_names`, spare separators may end every row alike."""
         try:
-            columns = self.dialect.parse(self.rows, width).columns
+            columns = self.dialect.parse(self.rows, width, wanted).columns
         except pa.ArrowInvalid:
             widths = self._widths(self.rows)
-            usual = max(n_names, int(np.bincount(widths).argmax())) if spare_separators else n_names
+            usual = max(n_names, int(np.bincount(widths).argmax())) if n_names else width
             row = int(np.argmax(widths != usual))
             raise ragged(self.lines[row], widths[row], usual) from None
-        return columns
+        return dict(zip(wanted, columns, strict=True))
 
     def _widths(self, rows: pa.Array) -> Positions:
         return pc.list_value_length(self.dialect.raw_fields(rows)).to_numpy()

@@ -64,6 +64,10 @@ class Column:
     #: Whether the stored 0.5 is shown as 50%.
     is_percentage: bool = False
 
+    @property
+    def is_fixed_point(self) -> bool:
+        return self.stored is not None and pa.types.is_decimal(self.stored.type)
+
     @cached_property
     def cells(self) -> pa.ChunkedArray:
         """Every cell as text."""

@@ -155,7 +155,8 @@ class Table:
         few further digits as prevent it.
         """
         columns = {name: self._column(self.find(name)).values for name in new_rows}
-        return rounded(new_rows, columns, self._positions(seeds))
+        fixed = {name for name in new_rows if self._source.columns[self.find(name)].is_fixed_point}
+        return rounded(new_rows, columns, self._positions(seeds), fixed)
 
     def write(
         self,

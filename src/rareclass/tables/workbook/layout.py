@@ -2,17 +2,27 @@
 
 from array import array
 from string import digits
-from typing import IO
+from typing import IO, NamedTuple
 from xml.parsers import expat
 
 import numpy as np
 from numpy.typing import NDArray
-from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
+from openpyxl.utils import column_index_from_string, get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
 
 from rareclass.tables import limits
 from rareclass.tables.errors import TableError
 
 Attributes = dict[str, str]
+
+
+class Span(NamedTuple):
+    """Adjacent columns that look alike, numbered from 1."""
+
+    first: int
+    last: int
+    width: float | None
+    is_hidden: bool
 
 
 class Layout:
@@ -27,20 +37,21 @@ class Layout:
         self.formulas: list[tuple[int, int, bool]] = []
         #: Top, left, bottom and right, the last two exclusive.
         self.merged: list[tuple[int, int, int, int]] = []
-        self.columns: list[Attributes] = []
-        self.pane: Attributes = {}
-        self._styled = array("q")  # row, column and style, in turn
+        self.spans: list[Span] = []
+        #: The first cell that scrolls, if panes are frozen.
+        self.unfrozen: str | None = None
+        self._styled = array("I")  # row, column and style, in turn
         self._row = self._column = self._last_row = self._last_column = -1
         self._cell: Attributes = {}
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         parser.ParseFile(xml)
 
-    def styles(self, height: int, width: int) -> NDArray[np.int32]:
+    def styles(self, height: int, width: int) -> NDArray[np.uint32]:
         """Each cell's position in the workbook's list of styles."""
-        cells = np.frombuffer(self._styled, np.int64).reshape(-1, 3)
+        cells = np.frombuffer(self._styled, np.uintc).reshape(-1, 3)
         rows, columns, styles = cells[(cells[:, 0] < height) & (cells[:, 1] < width)].T
-        grid = np.zeros((height, width), np.int32)
+        grid = np.zeros((height, width), np.uint32)
         grid[rows, columns] = styles
         return grid
 
@@ -66,12 +77,17 @@ class Layout:
             self.formulas.append((self._row, self._column, self._cell.get("t") == "str"))
             self._extend()
         elif tag == "mergeCell":
-            left, top, right, bottom = range_boundaries(attributes["ref"])
+            left, top, right, bottom = CellRange(attributes["ref"]).bounds
             self.merged.append((top - 1, left - 1, bottom, right))
         elif tag == "col":
-            self.columns.append(attributes)
-        elif tag == "pane":
-            self.pane = attributes
+            first, _, last, _ = CellRange(
+                None, int(attributes["min"]), 1, int(attributes["max"]), 1
+            ).bounds
+            width = float(attributes["width"]) if "width" in attributes else None
+            self.spans.append(Span(first, last, width, attributes.get("hidden") in ("1", "true")))
+        elif tag == "pane" and attributes.get("state") == "frozen":
+            row, column = (int(float(attributes.get(key, 0))) for key in ("ySplit", "xSplit"))
+            self.unfrozen = CellRange(cell_name(row, column)).coord
         elif ":" in tag:  # some programs give every tag a prefix
             self._start(tag.partition(":")[2], attributes)
 

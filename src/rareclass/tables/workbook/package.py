@@ -39,7 +39,7 @@ class Sheet:
     name: str
     values: NDArray[np.object_]
     layout: Layout
-    style_ids: NDArray[np.int32]
+    style_ids: NDArray[np.uint32]
     #: For each style in use, a cell that has it.
     styles: dict[int, ReadOnlyCell]
     theme: bytes | None

@@ -97,20 +97,16 @@ class SheetWriter:
         stream.write(packed.getbuffer())
 
     def _lay_out(self, page: Any) -> None:
-        layout = self.sheet.layout
-        for span in layout.columns:
-            column = page.column_dimensions[get_column_letter(int(span["min"]))]
-            column.min, column.max = int(span["min"]), int(span["max"])
-            column.width = float(span.get("width", column.width))
-            column.hidden = (
-                span.get("hidden") in ("1", "true") and column.min <= max(self.columns) + 1
+        layout, n_used = self.sheet.layout, max(self.columns) + 1
+        for span in layout.spans:
+            column = page.column_dimensions[get_column_letter(span.first)]
+            column.width = span.width or column.width
+            column.hidden = span.is_hidden and span.first <= n_used  # further columns must show
+            column.min, column.max = (
+                span.first,
+                min(span.last, n_used) if column.hidden else span.last,
             )
-            if column.hidden:  # further columns must show
-                column.max = min(column.max, max(self.columns) + 1)
-        if layout.pane.get("state") == "frozen":
-            page.freeze_panes = cell_name(
-                *(int(float(layout.pane.get(f"{a}Split", 0))) for a in "yx")
-            )
+        page.freeze_panes = layout.unfrozen
         for top, left, bottom, right in layout.merged:
             if bottom <= self.header + 1:
                 page.merged_cells.add(f"{cell_name(top, left)}:{cell_name(bottom - 1, right - 1)}")
