@@ -24,6 +24,7 @@ from rareclass import (
     RadialUndersampler,
     RandomWalkClassifier,
     TableAdapter,
+    TableEncoder,
 )
 
 SAMPLERS = [
@@ -36,7 +37,7 @@ CLASSIFIERS = [RandomWalkClassifier(), HerdingEnsembleClassifier(n_estimators=2,
 ESTIMATORS = SAMPLERS + CLASSIFIERS
 
 
-@sklearn_checks.parametrize_with_checks(ESTIMATORS)
+@sklearn_checks.parametrize_with_checks([*ESTIMATORS, TableEncoder()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -1,11 +1,13 @@
 """Dealing with estimators that users supply."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from rareclass._kernels.lanes import Floats
@@ -18,6 +20,12 @@ def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
     return {
         key: value for key, value in estimator.get_params().items() if key.split("__")[-1] == name
     }
+
+
+def as_seed(random_state: Any) -> int:
+    """One number that serves many estimators, in any process."""
+    rng = check_random_state(random_state)
+    return int(random_state) if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
 
 
 def seeded(estimator: Any, seed: Any) -> Any:
@@ -48,7 +56,9 @@ def fit_weighted(model: Any, X: Any, y: Any, weights: Floats | None) -> Any:
 
 def margins(model: Any, X: Any) -> Floats:
     """A column for each class, higher where it is likelier, on the scale of log odds if known."""
-    if hasattr(model, "decision_function"):
+    # With several classes, a column of decision values means little without the others.
+    is_relative = len(model.classes_) > 2 and hasattr(model, "predict_proba")
+    if hasattr(model, "decision_function") and not is_relative:
         values = np.asarray(model.decision_function(X), dtype=np.float64)
         return np.outer(values, [-1, 1]) if values.ndim == 1 else values
     if hasattr(model, "predict_proba"):

@@ -1,6 +1,9 @@
 """Class labels, checked and coded."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import combinations
@@ -19,6 +22,7 @@ from rareclass.errors import CellError
 
 _MOST_COMPARED = 200
 _STRAY_BELOW = 5
+_is_fold = ContextVar("is_fold", default=False)
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,19 @@ class Labels:
         self, harm: str = "The other classes would be cut down for the sake of a stray label"
     ) -> None:
         """One mistyped label must not shrink every class to a row or two."""
-        if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW:
+        if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW and not _is_fold.get():
             stray = self.describe(int(self.counts.argmin()))
             raise ValueError(f"{harm}: {stray}. Correct that label, or remove its rows.")
+
+
+@contextmanager
+def within_folds() -> Iterator[None]:
+    """Strays are judged once, on the whole table: a fold holds only a part of each class."""
+    token = _is_fold.set(True)
+    try:
+        yield
+    finally:
+        _is_fold.reset(token)
 
 
 def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:

@@ -3,11 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit, xlogy
+from scipy.special import expit, log_expit, logit, softmax, xlogy
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 
 from rareclass._kernels.lanes import Floats, Integers
+from rareclass.classifiers.recalibration import Recalibration
 
 # Log odds suit a linear model as they are. Forests and naive Bayes need their extremes drawn in.
 _SOFTENINGS = (0.0, 0.003, 0.05, 1.0)
@@ -15,19 +16,25 @@ _FAINT = 1e-3
 
 
 class Calibration:
-    """Platt's sigmoid for each class against the rest. It never reverses a ranking."""
+    """Platt's sigmoid or, for three or more classes, its softmax. It never reverses a ranking."""
 
     def __init__(self, margins: Floats, codes: Integers, weights: Floats | None) -> None:
-        n_classes = margins.shape[1]
-        fitted = [1] if n_classes == 2 else range(n_classes)
-        self._curves = {at: _Curve(margins[:, at], codes == at, weights) for at in fitted}
+        if margins.shape[1] == 2:
+            self._curve = _Curve(margins[:, 1], codes == 1, weights)
+        else:  # sigmoids of one class against the rest lose the true rates when made to sum to 1
+            totals = np.bincount(codes, weights)
+            start = Recalibration(1.0, np.log(totals))
+            self._softmax = start.refitted(_shares(margins), codes, totals, weights)
 
     def __call__(self, margins: Floats) -> Floats:
-        shares = np.column_stack([curve(margins[:, at]) for at, curve in self._curves.items()])
-        if len(self._curves) == 1:
-            return np.hstack([1 - shares, shares])
-        shares += np.finfo(np.float64).tiny
-        return shares / shares.sum(axis=1, keepdims=True)
+        if margins.shape[1] > 2:
+            return self._softmax(_shares(margins))
+        shares = self._curve(margins[:, 1])
+        return np.column_stack([1 - shares, shares])
+
+
+def _shares(margins: Floats) -> Floats:
+    return softmax(log_expit(margins), axis=1)
 
 
 class _Curve:

@@ -33,14 +33,18 @@ class Recalibration:
     def __call__(self, scores: Floats) -> Floats:
         return softmax(self.slope * np.log(scores + _SMOOTHING) + self.offsets, axis=1)
 
-    def refitted(self, scores: Floats, codes: Integers, counts: Integers) -> "Recalibration":
+    def refitted(
+        self, scores: Floats, codes: Integers, counts: Any, weights: Any = None
+    ) -> "Recalibration":
         """Fit to held-out `scores`, weighted so that each class has its true count.
 
         The offsets are free, so the mean probability matches the true rate. The slope is drawn
         toward this one's, which matters when there are only a few rare rows.
         """
         logs, truth = np.log(scores + _SMOOTHING), np.eye(len(counts))[codes]
-        weights, unit = (counts / np.bincount(codes))[codes, None], counts.min()
+        if weights is None:
+            weights = (counts / np.bincount(codes))[codes]
+        weights, unit = weights[:, None], counts.min()
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             fitted, drift = (

@@ -3,32 +3,42 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_expit, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rareclass._containers import take_rows
-from rareclass._estimators import fit_weighted, has_pipeline, margins, seeded
+from rareclass._estimators import (
+    as_seed,
+    fit_weighted,
+    has_pipeline,
+    margins,
+    parameters_named,
+    seeded,
+)
 from rareclass._features.inputs import pandas_frame, read_input
 from rareclass._folds import Design, make_folds
 from rareclass._kernels.lanes import Floats, Integers
-from rareclass._labels import read_labels
+from rareclass._labels import Labels, read_labels, within_folds
 from rareclass._metrics import Ranking, decision_metrics
-from rareclass._parameters import check_positive
+from rareclass._parameters import check_count, check_positive
 from rareclass._progress import progress
 from rareclass.classifiers.calibration import Calibration
 from rareclass.encoding import TableEncoder
+from rareclass.samplers.counts import with_enough_neighbours
 from rareclass.samplers.origins import resample_weighted
 
 THRESHOLD_METRICS = ("balanced_accuracy", "g_mean", "f1", "mcc")
+_DWARFED = 10
 
 
 class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Fit a classifier on resampled rows, and undo the harm that this does to its probabilities.
 
     The sampler and the classifier are first cross-validated. Their held-out scores, on rows that
-    were never resampled, set the calibration and the threshold. Then both are fitted on all rows.
+    were never resampled, set the calibration and the threshold.
 
     `predict` is not the largest probability. With two classes it is the positive one from
     `threshold_` up. With more, it is the class whose probability is largest relative to its rate.
@@ -48,13 +58,16 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The class to detect. By default, the rarer one.
     cv : int, splitter or list of (train, test), default=5
         A number is lowered if a class is too small for it.
+    n_draws : int, default=4
+        An undersampler that drops over half of the rows draws up to this many times in each fold,
+        and the classifiers of all draws are averaged. With 1, there is a single final classifier.
     random_state : int or RandomState, optional
         For the folds, and for a sampler or classifier that has no seed of its own.
 
     Attributes
     ----------
-    estimator_, sampler_
-        As fitted on all rows.
+    estimators_ : list
+        The fitted classifiers that predictions come from.
     classes_, class_prior_ : ndarray
         The labels, and their true rates.
     positive_ : label
@@ -82,6 +95,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         false_alarm_cost: float | None = None,
         positive: Any = None,
         cv: Any = 5,
+        n_draws: int = 4,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -91,6 +105,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.false_alarm_cost = false_alarm_cost
         self.positive = positive
         self.cv = cv
+        self.n_draws = n_draws
         self.random_state = random_state
 
     def fit(
@@ -104,6 +119,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         labels = read_labels(y, n_rows, indicators=False)
         self._check_parameters(len(labels.classes))
+        if self.sampler is not None and labels.counts.max() > _DWARFED * labels.counts.min():
+            labels.refuse_stray_class("Resampling would be ruled by a stray label")
         design = Design.read(n_rows, sample_weight, groups, time)
         self.classes_, self._positive = labels.classes, labels.positive(self.positive)
         self.positive_ = self.classes_[self._positive]
@@ -113,28 +130,53 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             raise ValueError(f"A class needs a sample weight above zero: {unweighted}, with none.")
         self.class_prior_ = totals / totals.sum()
 
-        seed = self.random_state
-        if not isinstance(seed, int):
-            seed = check_random_state(seed).randint(2**31 - 1)
+        seed = as_seed(self.random_state)
+        rng = np.random.default_rng(seed)
         estimator, y = seeded(self._for_table(X), seed), labels.classes[labels.codes]
 
-        def fit_on(rows: Integers) -> tuple[Any, Any]:
-            sampler = None if self.sampler is None else seeded(self.sampler, seed)
+        def fit_on(rows: Integers) -> list[Any]:
             given = take_rows(X, rows), y[rows], design.take(rows).weights
-            return sampler, fit_weighted(clone(estimator), *resample_weighted(sampler, *given))
+            return self._fit_team(estimator, given, labels.take(rows), rng)
 
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
-        held_out = []
-        with progress("Fitting", len(folds) + 1) as advance:
+        teams, held_out, n_fitted = [], [], np.zeros(n_rows)
+        with progress("Fitting", len(folds) + 1) as advance, within_folds():
             for fit, test in folds:
-                held_out.append(margins(fit_on(fit)[1], take_rows(X, test)))
+                team = fit_on(fit)
+                held_out.append(_team_margins(team, take_rows(X, test)))
+                if len(team) > 1:
+                    teams.append(team)
+                    n_fitted[fit] += 1
                 advance(1)
-            self.sampler_, self.estimator_ = fit_on(np.arange(n_rows))
+            # One draw is mostly luck, even in its mean probability, and the folds have made many.
+            self._teams = teams if n_fitted.all() else [fit_on(np.arange(n_rows))]
+        self.estimators_ = [member for team in self._teams for member in team]
         tested = np.concatenate([test for _, test in folds])
         self._learn_from(np.vstack(held_out), labels.codes[tested], design.take(tested).weights)
         return self
 
+    def _fit_team(
+        self, estimator: Any, given: tuple[Any, Any, Any], labels: Labels, rng: Any
+    ) -> list[Any]:
+        """A classifier for each draw. Together they fit on no more rows than were given."""
+        if self.sampler is None:
+            return [fit_weighted(clone(estimator), *given)]
+        sampler, rarest = seeded(self.sampler, int(rng.integers(2**31))), labels.positive()
+        try:
+            with_enough_neighbours(sampler, int(labels.counts[rarest]))
+            X, y, weights = resample_weighted(sampler, *given)
+        except ValueError as error:
+            error.add_note(f"In this fold, {labels.describe(rarest)}.")
+            raise
+        team = [fit_weighted(clone(estimator), X, y, weights)]
+        if names := parameters_named(sampler, "random_state"):
+            for _ in range(1, min(self.n_draws, len(given[1]) // len(y))):
+                sampler.set_params(**dict.fromkeys(names, int(rng.integers(2**31))))
+                team.append(fit_weighted(clone(estimator), *resample_weighted(sampler, *given)))
+        return team
+
     def _check_parameters(self, n_classes: int) -> None:
+        check_count(self.n_draws, "n_draws")
         if self.metric not in THRESHOLD_METRICS:
             raise ValueError(f"metric must be one of {THRESHOLD_METRICS}, not {self.metric!r}.")
         if not (self.sampler is None or hasattr(self.sampler, "fit_resample")):
@@ -178,7 +220,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         read_input(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return self._calibration(margins(self.estimator_, X))
+        return np.mean([self._calibration(_team_margins(each, X)) for each in self._teams], axis=0)
 
     def predict(self, X: Any) -> np.ndarray:
         """The decisions that the metric or the costs favour."""
@@ -195,3 +237,11 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
         return tags
+
+
+def _team_margins(team: list[Any], X: Any) -> Floats:
+    """The log odds of the members' mean probability."""
+    each = np.array([margins(member, X) for member in team])
+    if len(team) == 1:
+        return each[0]
+    return logsumexp(log_expit(each), axis=0) - logsumexp(log_expit(-each), axis=0)

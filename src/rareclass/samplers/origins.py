@@ -12,9 +12,7 @@ from rareclass._kernels.lanes import Floats, Integers
 def resample_weighted(
     sampler: Any, X: Any, y: np.ndarray, weights: Floats | None
 ) -> tuple[Any, np.ndarray, Floats | None]:
-    """Weights follow their rows, and a new row takes its seed's. `sampler` may be None."""
-    if sampler is None:
-        return X, y, weights
+    """Weights follow their rows, and a new row takes its seed's."""
     new_X, new_y = sampler.fit_resample(X, y)
     return new_X, new_y, None if weights is None else weights[_origins(sampler, X, y, new_X, new_y)]
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
-from sklearn.utils import check_random_state
-
+from rareclass._estimators import as_seed
 from rareclass._parameters import check_n_jobs
 from rareclass._progress import progress
 from rareclass.study.data import Dataset, Prepared, prepare
@@ -90,13 +89,12 @@ def compare(
     """
     check_n_jobs(n_jobs)
     rules, metric = find_protocol(protocol), find_metric(metric)
-    rng = check_random_state(random_state)
     plan = Plan(
         plan_methods(methods, rules, baselines),
         plan_classifiers(classifiers, rules),
         rules,
         rules.criterion or (metric,),
-        random_state if isinstance(random_state, int) else rng.randint(2**31 - 1),
+        as_seed(random_state),
     )
     shared = {
         "groups": groups,

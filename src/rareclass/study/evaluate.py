@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 from rareclass._containers import take_rows
 from rareclass._estimators import fit_weighted
 from rareclass._folds import Fold, make_folds
+from rareclass._labels import within_folds
 from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
 from rareclass.encoding import TableEncoder
 from rareclass.study.data import Prepared
@@ -47,6 +48,7 @@ def evaluate(task: Task, data: Prepared) -> list[Outcome]:
         _thread_pools().limit(limits=1),
         warnings.catch_warnings(action="ignore"),
         config_context(enable_metadata_routing=False, transform_output="default"),
+        within_folds(),
         _charged_to(outcomes),
     ):
         _Evaluation(task, data, outcomes).run()

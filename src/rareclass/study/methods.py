@@ -50,6 +50,7 @@ class Method:
     def build_for_matrix(self, smallest_class: int, **parameters: Any) -> Any:
         """A sampler for numbers that are already scaled, and so need no adapter."""
         from rareclass.samplers.counts import ShareOfGap, with_enough_neighbours
+        from rareclass.samplers.on_codes import OnCodes
 
         parameters, sampler = self._checked(parameters), resolve_name(self.path)()
         if self._is_ours:
@@ -58,6 +59,8 @@ class Method:
             grows = self.effect in (Effect.ADDS, Effect.COMBINED)
             parameters["sampling_strategy"] = ShareOfGap(ratio, grows)
         sampler = with_enough_neighbours(sampler, smallest_class).set_params(**parameters)
+        if self.name in ("iht", "ncl"):
+            return OnCodes(sampler)
         return resolve_name(_AFTER_SMOTE[self.cleaner])(smote=sampler) if self.cleaner else sampler
 
     def _checked(self, parameters: dict[str, Any]) -> dict[str, Any]:

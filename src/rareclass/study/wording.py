@@ -137,7 +137,7 @@ def summary(result: "Comparison") -> str:
 
 def _leaderboard(result: "Comparison") -> str:
     board = result.leaderboard()
-    shown = board[(board.reset_index().index < _MOST_SHOWN) | board.index.isin([result.best])]
+    shown = board[[at < _MOST_SHOWN or pair == result.best for at, pair in enumerate(board.index)]]
     failed = set(result.failures().set_index(["method", "classifier"]).index)
     beside = [name for name in _BESIDE if name != result.metric][:2]
     rows = [

@@ -1,0 +1,86 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+from distributed import Client
+from plain import blobs
+
+from rareclass import compare, stored_scores
+from rareclass.cli import main
+from rareclass.study import cluster
+
+X, Y = blobs((270, 30))
+OPTIONS = {"methods": ["rus", "enn"], "classifiers": ["nb", "cart"], "protocol": "paper"}
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Yields the scheduler's address and the workers' processes."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        file = tmp_path / "scheduler.json"
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.05)
+        address = json.loads(file.read_text())["address"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers
+
+
+def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(dask, tmp_path, monkeypatch):
+    (address, workers), store, table = dask, tmp_path / "study.sqlite", tmp_path / "data.csv"
+    pd.DataFrame(X).add_prefix("x").assign(y=Y).to_csv(table, index=False)
+    stored_at_the_kill, n_sent = [], []
+
+    def kill_midway():
+        while not (store.exists() and store.stat().st_size and len(stored_scores(store)) > 5):
+            time.sleep(0.01)
+        workers[0].kill()
+        stored_at_the_kill.append(len(stored_scores(store)))
+
+    def counted(prepared):
+        n_sent.append(1)
+        return vars(prepared)
+
+    monkeypatch.setattr(cluster.Prepared, "__getstate__", counted, raising=False)
+    monkeypatch.setattr("rareclass.study.comparing.fingerprint", lambda *given: repr(given))
+    threading.Thread(target=kill_midway, daemon=True).start()
+    command = f"compare {table} --target y --protocol paper --methods rus,enn --classifiers nb,cart"
+    main([*command.split(), f"--store={store}", f"--scheduler={address}", f"-o={tmp_path}/out.csv"])
+
+    local = compare(X, Y, n_jobs=1, **OPTIONS).scores.loc[:, "method":"brier"]
+    remote = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip").loc[
+        :, "method":"brier"
+    ]
+    pd.testing.assert_frame_equal(remote, local, check_exact=True, check_dtype=False)
+    assert stored_at_the_kill[0] < len(local)
+    assert len(n_sent) == 1
+    with Client(address) as client:
+        (plugins,) = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+    assert not any("rareclass" in name for name in plugins)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECTING", 0.2)
+    with socket.socket() as ours:  # bound, so that nothing else has the port, but not listening
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(ValueError, match="Cannot use the Dask scheduler tcp://127"):
+            compare(X, Y, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}", **OPTIONS)

@@ -1,0 +1,180 @@
+import contextlib
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from imblearn import FunctionSampler
+from plain import blobs
+from sklearn.linear_model import LogisticRegression
+
+from rareclass import compare, stored_scores
+from rareclass.study import comparing
+from rareclass.study.fingerprint import fingerprint
+
+X, Y = blobs((135, 15))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "study.sqlite"
+
+
+def study(store, X=X, y=Y, **options):
+    usual = {"methods": ("rbu", {"ratio": [0.5, 1]}), "classifiers": ["logistic"], "cv": 2}
+    return compare(X, y, store=store, baselines=False, n_jobs=1, **usual | options)
+
+
+def test_a_second_run_reuses_everything_and_a_larger_one_what_it_can(store):
+    first, again = study(store), study(store)
+    assert (first.n_reused, again.n_reused) == (0, 2)
+    pd.testing.assert_frame_equal(first.scores, again.scores, check_exact=True)
+    assert again.curves("rbu", "logistic").keys() == {"roc", "precision_recall", "calibration"}
+    assert study(store, classifiers=["nb", "logistic"]).n_reused == 2
+    kept = stored_scores(store)
+    assert kept["classifier"].tolist() == ["logistic"] * 2 + ["nb"] * 2
+    assert kept["roc_auc"][:2].tolist() == first.scores["roc_auc"].tolist()
+
+
+def nudged():
+    changed = X.copy()
+    changed[77, 2] += 1e-9
+    return changed
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"X": nudged()},
+        {"y": Y[::-1]},
+        {"positive": 0},
+        {"ignore": [1]},
+        {"categorical": [0]},
+        {"sample_weight": 1.0 + Y},
+        {"groups": range(150)},
+        {"cv": 3},
+        {"random_state": 1},
+        {"metric": "f1"},
+        {"protocol": "paper"},
+        {"methods": ("rbu", {"ratio": [0.6, 1]})},
+        {"classifiers": {"logistic": LogisticRegression(C=2)}},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_any_change_misses(store, change):
+    study(store)
+    assert study(store, **change).n_reused == 0
+
+
+def test_changed_code_misses(store, monkeypatch):
+    study(store)
+    monkeypatch.setattr(comparing, "code_version", lambda: "another")
+    assert study(store).n_reused == 0
+
+
+def test_a_users_own_code_is_part_of_the_key():
+    def defined(source):
+        exec(source, scope := {"__name__": "__main__"})
+        return fingerprint(scope["it"])
+
+    for source in (
+        "N = 1\ndef it(X): return [X[:N] for _ in X]",
+        "def helper(): return 1\nclass C:\n  def fit(self): return helper()\nit = C()",
+        "def make(n): return lambda: n\nit = make(1)",
+    ):
+        assert defined(source) == defined(source) != defined(source.replace("1", "2"))
+    assert fingerprint(sys.stdout) != fingerprint(sys.stdout)
+
+
+def test_failures_are_not_kept(store):
+    failing = FunctionSampler(func=lambda X, y: 1 / 0)
+    assert study(store, methods=failing).scores["error"].notna().all()
+    assert stored_scores(store).empty
+
+
+def other_database(path):
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.executescript("PRAGMA journal_mode=WAL; CREATE TABLE results (key)")
+
+
+def newer_store(path):
+    study(path)
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 2")
+
+
+@pytest.mark.parametrize(
+    ("make", "problem"),
+    [
+        (other_database, "another program's SQLite file"),
+        (newer_store, "format 2, and this release reads up to 1"),
+        (lambda path: path.write_text("a,b\n"), "not a study store"),
+    ],
+)
+def test_other_files_are_refused_untouched(store, make, problem):
+    make(store)
+    before = store.read_bytes(), store.stat().st_mtime_ns, [*store.parent.iterdir()]
+    for use in (study, stored_scores):
+        with pytest.raises(ValueError, match=problem):
+            use(store)
+    assert (store.read_bytes(), store.stat().st_mtime_ns, [*store.parent.iterdir()]) == before
+
+
+def test_a_store_of_format_1_opens_whole(store):
+    with contextlib.closing(sqlite3.connect(store)) as connection:
+        connection.executescript((Path(__file__).parent / "format-1.sql").read_text())
+    old = stored_scores(store)
+    assert old[["dataset", "method", "classifier", "fold", "parameters"]].values.tolist() == [
+        ["claims", "rbu", "svm", 3, "gamma=0.1, ratio=1.0"]
+    ]
+    assert (old["g_mean"].item(), old["time"].item(), old["brier"].isna().item()) == (
+        0.75,
+        0.5,
+        True,
+    )
+    study(store)
+    pd.testing.assert_frame_equal(stored_scores(store)[:1], old)
+
+
+def n_stored(store):
+    return len(stored_scores(store)) if store.exists() and store.stat().st_size else 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals to a process group")
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+def test_a_stopped_command_resumes_and_ends_with_the_same_scores(store, tmp_path, how):
+    table, output = tmp_path / "table.csv", tmp_path / "scores.csv"
+    pd.DataFrame(X).add_prefix("x").assign(y=Y).to_csv(table, index=False)
+    eager = "import sys, rareclass.study.run as r, rareclass.cli as c\n"
+    eager += "r._PLAINLY_LARGE = 0; c.main(sys.argv[1:])"
+    command = [sys.executable, "-c", eager, "compare", table, "--target", "y", "-o", output]
+    command += ["--protocol", "paper", "--methods", "rus,enn", "--classifiers", "nb"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--store", store], start_new_session=True, **pipes) as process:
+        while n_stored(store) < 3 and process.poll() is None:
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
+        # The pipes close only when the workers, which share them, have gone too.
+        _, errors = process.communicate(timeout=60)
+    if how == "Ctrl-C":
+        assert (process.returncode, errors) == (
+            130,
+            f"Stopped. The same command resumes from {store}.\n",
+        )
+    n_finished = n_stored(store)
+    assert 3 <= n_finished < 40
+    assert not output.exists()
+
+    printed = subprocess.run(
+        [*command, "--store", store, "--jobs", "1"], check=True, **pipes
+    ).stdout
+    assert f"{n_finished} of the 40 results came from" in printed
+    frame = pd.read_csv(table, float_precision="round_trip")
+    options = {"methods": ["rus", "enn"], "classifiers": "nb", "protocol": "paper", "n_jobs": 1}
+    whole = compare(frame.drop(columns="y"), frame["y"], **options).scores.loc[:, "fold":"brier"]
+    pd.testing.assert_frame_equal(pd.read_csv(output).loc[:, "fold":"brier"], whole)
