@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from irwm_data import load_sets
-from irwm_pictures import panels, walk_graphs
+from irwm_pictures import walk_graphs
 from rich.console import Console
 from rich.progress import track
+from saving import panels, save
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score, roc_curve
@@ -19,7 +20,7 @@ from sklearn.svm import SVC
 
 import rareclass
 from rareclass import plots
-from rareclass.tables.atomic import check_output, replacing
+from rareclass.tables.atomic import check_output
 
 # The paper's Tables 1 and 2.
 PAPER = pd.DataFrame(
@@ -185,12 +186,7 @@ def reproduce(data, output, n_draws):
         "beta": panels(by_case(tables["beta"]), draw_beta),
         "walk-graphs": walk_graphs(),
     }
-    for name, table in tables.items():
-        with replacing(output / f"{name}.csv") as stream:
-            table.round(4).to_csv(stream)
-    for name, figure in figures.items():
-        with replacing(output / f"{name}.png") as stream:
-            figure.savefig(stream, format="png", dpi=90, pil_kwargs={"optimize": True})
+    save(output, tables, figures)
     print(tables["counts"].to_string(), tables["auc"].round(3).to_string(), sep="\n\n")
     print(f"\nTables and pictures are in {output}.")
 

@@ -10,17 +10,6 @@ import rareclass
 _BLUE, _VERMILION = "#0072B2", "#D55E00"
 
 
-def panels(contents, draw):
-    """A titled panel for each item, two to a row, filled by `draw(content, ax)`."""
-    n_rows = -(-len(contents) // 2)
-    figure = Figure(figsize=(8, 2.9 * n_rows), layout="constrained")
-    for place, (title, content) in enumerate(contents.items(), 1):
-        ax = figure.add_subplot(n_rows, 2, place)
-        draw(content, ax)
-        ax.set_title(title, fontsize=10)
-    return figure
-
-
 def walk_graphs():
     """Each class's graph with a new row joined to it, as the fitted classifier weighs them."""
     X = np.array(

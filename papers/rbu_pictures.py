@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
 from matplotlib.figure import Figure
+from saving import save
 
 import rareclass
 from rareclass import plots
-from rareclass.tables.atomic import replacing
 
 
 def _blobs(rng, *blobs):
@@ -84,7 +84,4 @@ def draw(folder: Path) -> None:
         "smote-outliers": smote_among_outliers(),
         "minority-types": minority_types(),
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, figure in figures.items():
-        with replacing(folder / f"{name}.png") as stream:
-            figure.savefig(stream, format="png", dpi=90, pil_kwargs={"optimize": True})
+    save(folder, figures=figures)

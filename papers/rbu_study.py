@@ -1,10 +1,13 @@
 """The RBU paper's experiments, as calls to `rareclass.compare`."""
 
 import json
+import timeit
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
@@ -77,8 +80,31 @@ def sweep(datasets, **options):
     ).scores
 
 
-def compete(datasets, **options):
+def compete(datasets, names=METHODS, **options):
     """The paper's 18 methods, and beside them herding and the three baselines."""
     counts = {"sampling_strategy": [AuthorsRatio(each) for each in (0.5, 0.75, 1.0)]}
-    methods = [(name, counts) if name in ("rus", "cc") else name for name in [*METHODS, "herding"]]
+    names = dict.fromkeys(["rbu", *names, "herding"])
+    methods = [(name, counts) if name in ("rus", "cc") else name for name in names]
     return rareclass.compare(datasets, methods=methods, protocol="paper", **options).scores
+
+
+def time_against_rbo(most_rows):
+    """Seconds to balance 10% of rare rows. At gamma 1 all pairs count, so RBU has no short cut.
+
+    RBO sums over all rows, and takes the fewest steps that the paper mentions.
+    """
+    samplers = {
+        "RBU": rareclass.RadialUndersampler(gamma=1.0, random_state=0),
+        "RBO": rareclass.RadialOversampler(
+            gamma=1.0, n_steps=1000, n_neighbors=None, random_state=0
+        ),
+    }
+    rows = {}
+    for n_rows in [most_rows >> halvings for halvings in range(4, -1, -1)]:
+        X, y = make_classification(n_rows, 10, weights=[0.9], flip_y=0, random_state=0)
+        rows[n_rows] = {
+            name: min(timeit.repeat(partial(sampler.fit_resample, X, y), number=1, repeat=3))
+            for name, sampler in samplers.items()
+        }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Rows")
+    return table.assign(ratio=table["RBO"] / table["RBU"])
