@@ -191,7 +191,7 @@ def test_methods_lists_the_registry(capsys):
     printed = capsys.readouterr().out
     assert {line.split()[0] for line in printed.splitlines() if line.strip()} >= set(METHODS)
     assert len(METHODS) == 20
-    assert "The default is herding" in printed
+    assert "The default of resample is herding" in printed
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,24 @@ def test_unusual_headers(table_of, content, names):
     assert table_of(content).names == names
 
 
+def test_a_stray_byte_order_mark_is_no_row(table_of):
+    assert table_of("a,b\n\ufeff\n1,x\n".encode()).line(0) == 3
+
+
+def test_quotes_and_other_separators_in_cells_do_not_hide_the_separator(table_of):
+    nail, name, other = '"5"" nail"', "O'Neil", "Smith, J"
+    left = [nail, "a; b", "a; b", "a; b", name, "a; b", other, nail, other, name, other]
+    right = ["a; b", "a; b", "a; b", name, nail, nail, name, name, "a; b", nail, name]
+    content = "\r\n".join(["x1|größe", *map("|".join, zip(left, right, strict=True))])
+    assert table_of(content).names == ["x1", "größe"]
+
+
+def test_apostrophes_are_not_taken_for_quotes(table_of):
+    content = "Source: the branches' own files\r\nowner's age;filed on;id;region;größe\r\n"
+    table = table_of(content + '396;O\'Neil;north;2024-03-11;"a; b"\r\n')
+    assert table.labels("größe").tolist() == ["a; b"]
+
+
 def test_many_columns(table_of):
     row = ",".join(f"{i}.5" for i in range(1500)) + "\n"
     table = table_of(",".join(f"c{i}" for i in range(1500)) + "\n" + row * 3)

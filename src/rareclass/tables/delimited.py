@@ -128,7 +128,12 @@ def _detect_dialect(lines: pa.Array) -> Dialect:
     if found is None or not found.delimiter:
         # Too few or too uneven lines to judge. A wrong choice shows as a ragged row.
         return Dialect(max(_SEPARATORS, key=text.count))
-    return Dialect(found.delimiter, "'" if found.quotechar == "'" else '"')
+    filled = [line for line in text.split("\n") if line]
+    in_all = [each for each in _SEPARATORS if all(each in line for line in filled)]
+    if in_all and found.delimiter not in filled[0]:  # stray quotes have misled the detector
+        return Dialect(in_all[0])
+    opens_a_field = re.search(f"(?m)(?:^|{re.escape(found.delimiter)}) *'", text)  # unlike O'Neil
+    return Dialect(found.delimiter, "'" if found.quotechar == "'" and opens_a_field else '"')
 
 
 def _is_one_column(text: str) -> bool:

@@ -66,7 +66,9 @@ class Dialect:
         return (value[last_set] ^ ((flips - flips[last_set]) % 2 == 1))[1:]
 
     def are_empty(self, records: pa.Array) -> Mask:
-        return matches(records, rf"(?:[\s\pZ\x1a{self._separator}]|{self.quote}{self.quote})*")
+        return matches(
+            records, rf"(?:[\s\pZ\x1a\x{{feff}}{self._separator}]|{self.quote}{self.quote})*"
+        )
 
     def raw_fields(self, records: pa.Array) -> pa.Array:
         """A list of fields for each record, with their quotes and padding."""

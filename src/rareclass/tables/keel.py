@@ -23,7 +23,7 @@ _ATTRIBUTE = re.compile(
     r"(?:\s*\{(?P<categories>.*)\}|\s+(?:real|integer|numeric)\s*(?:\[.*\])?)\s*(?:%.*)?",
     re.IGNORECASE,
 )
-_COMMENT_OR_BLANK = r"(?s)\s*(?:%.*)?"
+_COMMENT_OR_BLANK = r"(?s)[\s\x{feff}]*(?:%.*)?"
 
 
 @dataclass(frozen=True)
