@@ -17,9 +17,9 @@ from rareclass.datasets import load_keel
 _MOST_RUNS = 51
 
 
-def seconds(function, enough=6):
+def seconds(function, enough=6, pause=0.3):
     """Median wall time, over as many runs as fit in `enough` seconds. Warm it up first."""
-    time.sleep(0.3)  # BLAS and OpenMP threads spin for a while after the other side's run
+    time.sleep(pause)  # BLAS and OpenMP threads spin for a while after the other side's run
     times = []
     while sum(times) < enough and len(times) < _MOST_RUNS:
         start = time.perf_counter()
@@ -36,10 +36,11 @@ def print_row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def print_ratio(work, peer, ours):
-    def shown(value):
-        return f"{value:.3g} s" if value >= 0.1 else f"{value * 1000:.3g} ms"
+def shown(value):
+    return f"{value:.3g} s" if value >= 0.1 else f"{value * 1000:.3g} ms"
 
+
+def print_ratio(work, peer, ours):
     ratio = peer / ours
     print_row(work, shown(peer), shown(ours), f"{ratio:.0f}x" if ratio >= 20 else f"{ratio:.1f}x")
 

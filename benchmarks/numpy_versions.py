@@ -72,7 +72,7 @@ def numpy_random_walk(X, y, new, alpha=0.65, scale=0.1):
         return D * cg(system, np.full(len(D), alpha / len(D)), rtol=1e-10, M=inverse)[0]
 
     scores = []
-    for rows in (X[y == 0], X[y == 1]):
+    for rows in (X[y == code] for code in np.unique(y)):
         prior = 1 + normalize(new - centre) @ normalize(rows - centre).mean(axis=0)
         scores.append(weights(new, rows) @ visit_shares(rows) * np.maximum(prior, 1e-12))
     return (scores / np.sum(scores, axis=0)).T

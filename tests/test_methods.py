@@ -7,8 +7,9 @@ from imblearn.combine import SMOTEENN, SMOTETomek
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.under_sampling import EditedNearestNeighbours
 from plain import blobs, standardised
+from scipy import sparse
 
-from rareclass import TableAdapter
+from rareclass import RadialOversampler, TableAdapter
 from rareclass.study.methods import METHODS, Effect
 
 WITH_RATIO = [
@@ -68,6 +69,26 @@ def test_numbers_give_what_imbalanced_learn_gives_once_standardised(name):
     expected = peer.fit_resample(standardised(X), y)[0] * X.std(0) + X.mean(0)
     rows = build(name).fit_resample(X, y)[0]
     np.testing.assert_allclose(np.sort(rows, axis=0), np.sort(expected, axis=0), rtol=1e-9)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_smote_gives_imbalanced_learns_rows_in_order_for_several_classes(wrap):
+    X, y = blobs((90, 30, 12), width=60)
+    X = wrap(X * (X > 2.3) + np.eye(60)[0] * X)
+    ours = TableAdapter(SMOTE(k_neighbors=3), standardize=False, random_state=1)
+    rows, labels = ours.fit_resample(X, y)
+    theirs = SMOTE(k_neighbors=3, random_state=np.random.RandomState(1))
+    expected, expected_labels = theirs.fit_resample(X, y)
+    assert abs(rows - expected).max() < 1e-12
+    assert labels.tolist() == expected_labels.tolist() == [*y, *y[ours.seed_indices_]]
+
+
+@pytest.mark.parametrize(
+    "sampler", [RadialOversampler, lambda **given: TableAdapter(SMOTE(**given))]
+)
+def test_an_absurd_number_of_new_rows_is_refused_at_once(sampler):
+    with pytest.raises(ValueError, match="would add 999,999,980 rows"):
+        sampler(sampling_strategy={1: 10**9}).fit_resample(*blobs())
 
 
 def test_smote_votes_on_categories():

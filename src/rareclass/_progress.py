@@ -15,14 +15,23 @@ _REFRESH = 0.1
 _outermost = threading.Lock()
 
 
-def _is_watched() -> bool:
+def _may_speak() -> bool:
     return (
-        threading.current_thread() is threading.main_thread()
-        and multiprocessing.parent_process() is None
+        multiprocessing.parent_process() is None
         and os.environ.get("RARECLASS_PROGRESS") != "0"
         and sys.stderr is not None
-        and sys.stderr.isatty()
     )
+
+
+def _is_watched() -> bool:
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and _may_speak() and sys.stderr.isatty()
+
+
+def announce(line: str) -> None:
+    """Explain a wait that no bar shows. Unlike a bar, it also reaches notebooks and logs."""
+    if _may_speak():
+        print(line, file=sys.stderr, flush=True)
 
 
 class _Bar:

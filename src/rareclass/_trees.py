@@ -1,4 +1,4 @@
-"""scikit-learn's trees on matrices that are already checked, without its overhead for each call."""
+"""Trees on matrices that are already checked, without scikit-learn's overhead for each call."""
 
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import check_random_state
 
 from rareclass._kernels.descent import Tree, mean_shares
+from rareclass._kernels.growing import extra_tree
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
 
@@ -38,12 +39,16 @@ class LeanExtraTrees(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Integers) -> Self:
-        matrix = as_tree_input(X)
-        model = ExtraTreeClassifier(random_state=check_random_state(self.random_state))
-        self.classes_, self.trees_ = (
-            np.unique(y),
-            [grow(model, matrix, y) for _ in range(self.n_trees)],
-        )
+        matrix, rng = as_tree_input(X), check_random_state(self.random_state)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if sparse.issparse(matrix):
+            model, matrix = ExtraTreeClassifier(random_state=rng), matrix.tocsc()
+            self.trees_ = [grow(model, matrix, codes) for _ in range(self.n_trees)]
+            return self
+        order = np.argsort(codes, kind="stable")
+        given = np.ascontiguousarray(matrix[order].T), codes[order], len(self.classes_)
+        keys = rng.randint(2**64, size=self.n_trees, dtype=np.uint64)
+        self.trees_ = [extra_tree(*given, key) for key in keys]
         return self
 
     def predict_proba(self, X: Any) -> Floats:

@@ -58,6 +58,14 @@ def test_matches_the_dense_formulas(counts, parameters):
     np.testing.assert_allclose(model.predict_proba(new * [1, 50, 9] + 7), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("width", [3, 40])
+def test_stored_edges_give_what_measuring_them_again_gives(width, monkeypatch):
+    X, y = blobs((700, 33), width)
+    stored = RandomWalkClassifier().fit(X, y).visit_shares_
+    monkeypatch.setattr("rareclass._kernels.walk._is_worth_storing", lambda points: False)
+    np.testing.assert_allclose(stored, RandomWalkClassifier().fit(X, y).visit_shares_, rtol=1e-9)
+
+
 def test_categories_act_as_scaled_indicators(convert):
     X, y = blobs(width=2)
     kinds = np.random.default_rng(0).choice(list("abc"), 200)

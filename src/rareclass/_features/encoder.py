@@ -44,12 +44,15 @@ class Encoder:
             self.names[at]: str(kind) for at, kind in sorted(self.kinds.items()) if kind not in used
         }
 
-    def fit_transform(self, X: Any) -> Points:
+    def fit_transform(self, X: Any, once: bool = False) -> Points:
+        """`once` promises that `transform` will not be called, which can save finding medians."""
         table = read_input(X)
         self.names, self._was_frame = table.names, table.is_frame
         floats, codes = self._learn_columns(table)
         numbers = self._numbers(table, floats)
-        self._medians, self._had_missing = scaling.medians(numbers), scaling.has_missing(numbers)
+        self._had_missing = scaling.has_missing(numbers)
+        if self._had_missing or not once:
+            self._medians = scaling.medians(numbers)
         if self._had_missing:
             numbers = scaling.filled(numbers, self._medians)
         self.scaling = scaling.Scaling.learn(numbers, self.standardize)
@@ -127,8 +130,10 @@ class Encoder:
         return cells.sorted_indices()
 
     def in_user_units(self, shifts: Any) -> Any:
-        """CSR shifts of the points, as shifts of the table's own movable columns."""
+        """Shifts of the points, dense or CSR, as shifts of the table's own movable columns."""
         axes, shape = self._movable_axes, (shifts.shape[1], len(self.names))
+        if len(axes) == len(self.names) and not sparse.issparse(shifts):
+            return shifts * self.scaling.scale
         return shifts @ sparse.csr_array(
             (self.scaling.scale[axes], (axes, self.measured[axes])), shape
         )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rareclass._kernels.compiling import compiled, inlined
+from rareclass._kernels.draws import below, next_state
 from rareclass._kernels.lanes import (
     LANES,
     Floats,
@@ -24,9 +25,6 @@ from rareclass._kernels.sums import RADIAL_STEPS
 from rareclass._kernels.tiles import padded, tile_count
 from rareclass._threads import Workers, spans
 
-# Knuth's linear congruential generator. Each new row has its own, so threads cannot matter.
-_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
-_HALF = np.uint64(32)
 _STEP_LATENCY = 1500  # in steps of work: one try must finish before the next can start
 
 
@@ -138,7 +136,7 @@ def _climb(
         n_moves, n_tries, n_drawn = 2 * (taken.starts[new + 1] - first), 0, 0
         reverse, shuffle = -1, shuffle + 1
         while n_tries < n_steps and n_drawn < n_moves:
-            state = state * _MULTIPLIER + _INCREMENT
+            state = next_state(state)
             move = _draw(scratch.deck, shuffle, n_moves, n_drawn, state)
             n_drawn += 1
             axis, direction = move >> 1, 1 - 2 * (move & 1)
@@ -174,8 +172,7 @@ def _climb(
 @inlined
 def _draw(deck: Integers, shuffle: int, n_moves: int, n_drawn: int, state: np.uint64) -> int:
     """One step of a Fisher-Yates shuffle of 0, 1, 2, ..., which need not be laid out first."""
-    offset = ((state >> _HALF) * np.uint64(n_moves - n_drawn)) >> _HALF
-    chosen = n_drawn + int(np.int64(offset))
+    chosen = n_drawn + below(state, n_moves - n_drawn)
     move = deck[0, chosen] if deck[1, chosen] == shuffle else chosen
     deck[0, chosen] = deck[0, n_drawn] if deck[1, n_drawn] == shuffle else n_drawn
     deck[1, chosen] = shuffle

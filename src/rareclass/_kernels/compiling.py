@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import overload_method
+
+from rareclass._progress import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,6 +25,24 @@ _INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+
+
+class _Notice(event.Listener):
+    """Announces the first compilation. A kernel that loads from disk raises no such event."""
+
+    is_given = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.is_given and module.startswith(__package__):
+            self.is_given = True
+            announce("Compiling kernels for this machine. It takes a few seconds, the first time.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def compiled(function: Function) -> Function:

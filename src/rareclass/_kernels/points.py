@@ -72,5 +72,7 @@ class Points:
 
 
 def stack(parts: Sequence[Points]) -> Points:
+    if len(parts) == 1:
+        return parts[0]
     join = sparse.vstack if parts[0].is_sparse else np.vstack
     return Points(join([part.values for part in parts]), parts[0].n_numeric)

@@ -35,7 +35,7 @@ RADIAL_STEPS = 14  # the cost of one weight, in features
 SEARCH_SLOWDOWN = 2  # of one row against a tile, compared with four rows against it
 _SEARCHED_SHARE = 0.3  # a search that visits more of the tiles than this loses to all pairs
 _TRIAL_ROWS = 64
-_STRIP_BYTES = 160_000  # points held in the second-level cache while sources stream past
+STRIP_BYTES = 160_000  # points held in the second-level cache while sources stream past
 
 
 class Sources:
@@ -121,7 +121,7 @@ def all_pair_sums(
     symmetric = sources is tiles
     (n_tiles, width), n_sources = tiles.shape[:2], len(weights)
     weights, sums = padded(weights), padded(np.zeros(n_tiles * LANES))
-    strip = max(1, _STRIP_BYTES // (8 * LANES * (width + 2)))
+    strip = max(1, STRIP_BYTES // (8 * LANES * (width + 2)))
 
     def run(span: tuple[int, int]) -> Floats:
         # Each pair is measured once, and the later row's share goes to this task's own array.

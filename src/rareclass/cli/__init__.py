@@ -1,5 +1,7 @@
 """The `rareclass` command. Each subcommand parses, calls the library and prints."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -29,6 +31,10 @@ for place, command in enumerate(_COMMANDS):
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a label may be beyond the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None:  # the process is ours
+        # The collector would search the libraries' objects again and again as they load and exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         app(arguments)
         sys.stdout.flush()

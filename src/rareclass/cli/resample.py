@@ -1,7 +1,5 @@
 """`rareclass resample`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,7 +51,6 @@ def resample(
     categorical
         A column to treat as categories, such as numeric codes. May be repeated.
     """
-    _spare_the_collector()
     table = reading.read(file)
 
     from rareclass.files.resampling import resample_file
@@ -70,12 +67,6 @@ def resample(
         random_state=seed,
     )
     _report(result, output)
-
-
-def _spare_the_collector() -> None:
-    """It would search the libraries' objects again and again as they load, and as Python exits."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def _report(result: "Resampled", output: str) -> None:

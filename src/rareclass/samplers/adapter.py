@@ -4,13 +4,12 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSampler
+from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from imblearn.over_sampling.base import BaseOverSampler
-from imblearn.under_sampling import NearMiss, RandomUnderSampler
+from imblearn.under_sampling import RandomUnderSampler
 from imblearn.under_sampling.base import BaseCleaningSampler, BaseUnderSampler
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 
 from rareclass._features import Encoder
@@ -18,11 +17,13 @@ from rareclass._features.inputs import read_input
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points, stack
 from rareclass._labels import Labels
+from rareclass._parameters import check_count
+from rareclass._threads import Workers
 from rareclass.samplers.base import TableSampler
-from rareclass.samplers.counts import refuse_stray_class
+from rareclass.samplers.counts import refuse_stray_class, with_enough_neighbours
 from rareclass.samplers.new_rows import NewRows
-
-_MOST_VOTE_CELLS = 1e9  # SMOTENC holds one for each category, neighbour and new row
+from rareclass.samplers.origins import nearest_in_class
+from rareclass.samplers.smote import smote
 
 
 class _UnsuitableError(ValueError):
@@ -36,11 +37,11 @@ class _BlindEncoder(Encoder):
     def left_out(self) -> dict[Hashable, str]:
         return {}
 
-    def fit_transform(self, X: Any) -> Points:
+    def fit_transform(self, X: Any, once: bool = False) -> Points:
         table = read_input(X)
         table.positions(self.ignore, "ignore")  # a mistyped name is still an error
         self.ignore = np.ones(len(table.names), dtype=bool)
-        return super().fit_transform(table)
+        return super().fit_transform(table, once)
 
     def identifiers(self, X: Any) -> list[int]:
         return []
@@ -49,8 +50,8 @@ class _BlindEncoder(Encoder):
 class TableAdapter(TableSampler):
     """Run an imbalanced-learn sampler on standardised distances, and return the user's own rows.
 
-    Kept rows come first, in their order. A new row's seed is the nearest row of its class, which
-    gives it its dates and missing cells. SMOTE becomes SMOTENC or SMOTEN if there are categories.
+    Kept rows come first, in their order. A new row takes its dates and missing cells from its
+    seed, a row of its class nearby. Under SMOTE, the seed's neighbours vote on its categories.
     Random undersampling and oversampling read only the labels, and give exact copies of rows.
 
     Parameters
@@ -189,7 +190,7 @@ class TableAdapter(TableSampler):
             given = encoder.matrix(points)
             matrix, codes = sampler.fit_resample(given, labels.codes)
             new = np.flatnonzero(np.isin(codes, list(targets)))
-            seeds = _nearest_in_class(given, labels, matrix[new], codes[new])
+            seeds = nearest_in_class(given, labels.codes, matrix[new], codes[new])
             made = points.take(seeds)
             if points.is_sparse:
                 made = Points(sparse.csr_array(matrix[new]), points.n_numeric)
@@ -198,25 +199,26 @@ class TableAdapter(TableSampler):
                 made.values[:, : points.n_numeric] = sparse.csr_array(numbers).toarray()
             return everyone[~np.isin(labels.codes, list(targets))], seeds, made
 
+        is_plain_smote = type(sampler) is SMOTE and isinstance(sampler.k_neighbors, int)
+        if encoder.levels and (points.is_sparse or not is_plain_smote):
+            names = ", ".join(repr(encoder.names[at]) for at in encoder.levels)
+            raise _UnsuitableError(
+                f"It interpolates numbers, but these columns hold categories: {names}. "
+                "Ignore them, or try rbo or smote."
+            )
+        if is_plain_smote:
+            return everyone, *_by_smote(points, labels, targets, sampler.k_neighbors, rng)
         made, codes = _interpolate(sampler, encoder, points, labels, targets, rng)
-        seeds = _nearest_in_class(encoder.matrix(points), labels, encoder.matrix(made), codes)
+        seeds = nearest_in_class(encoder.matrix(points), labels.codes, encoder.matrix(made), codes)
         return everyone, seeds, made
 
     def _configured(self, labels: Labels, targets: dict[int, int], rng: Any) -> Any:
         sampler = _cleaner_by_code(self.sampler, labels) if self._cleans else clone(self.sampler)
-        parameters = sampler.get_params(deep=False)
-        if "random_state" in parameters:
+        if "random_state" in sampler.get_params(deep=False):
             sampler.set_params(random_state=rng)
         if not self._cleans:
             sampler.set_params(sampling_strategy=targets)
-        # These look for neighbours within the smallest class, which may have too few rows.
-        name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
-        if isinstance(parameters.get(name), int):
-            available = int(labels.counts.min()) - self._grows
-            if not available:
-                raise ValueError("New rows lie between two of a class. Try rbo or ros.")
-            sampler.set_params(**{name: min(parameters[name], available)})
-        return sampler
+        return with_enough_neighbours(sampler, int(labels.counts.min()))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -231,6 +233,20 @@ def _cleaner_by_code(cleaner: Any, labels: Labels) -> Any:
     return clone(cleaner).set_params(sampling_strategy=strategy)
 
 
+def _by_smote(
+    points: Points, labels: Labels, targets: dict[int, int], k: int, rng: Any
+) -> tuple[Integers, Points]:
+    check_count(k, "k_neighbors")
+    seeds, made = [], []
+    with Workers(None) as workers:
+        for code, target in targets.items():
+            rows = np.flatnonzero(labels.codes == code)
+            own, new = smote(points.take(rows), target - len(rows), k, rng, workers)
+            seeds.append(rows[own])
+            made.append(new)
+    return np.concatenate(seeds), stack(made)
+
+
 def _interpolate(
     sampler: Any,
     encoder: Encoder,
@@ -241,12 +257,10 @@ def _interpolate(
 ) -> tuple[Points, Integers]:
     """Exactly the new points that `targets` asks for, and their classes."""
     needed = {code: target - labels.counts[code] for code, target in targets.items()}
-    if encoder.levels:
-        sampler = _for_categories(sampler, encoder, points, sum(needed.values()))
     if isinstance(sampler, ADASYN):  # it rounds each row's share, so ask for enough to trim
         spare = {code: target + labels.counts[code] for code, target in targets.items()}
         sampler.set_params(sampling_strategy=spare)
-    given = points.values if encoder.levels else encoder.matrix(points)
+    given = encoder.matrix(points)
     values, codes = (part[len(points) :] for part in sampler.fit_resample(given, labels.codes))
     chosen = []
     for code, count in needed.items():
@@ -261,34 +275,6 @@ def _interpolate(
     return Points(values, points.n_numeric).take(rows), codes[rows]
 
 
-def _for_categories(sampler: Any, encoder: Encoder, points: Points, n_new: int) -> Any:
-    sizes = {encoder.names[at]: len(levels) for at, levels in encoder.levels.items()}
-    if type(sampler) is not SMOTE or points.is_sparse:
-        raise _UnsuitableError(
-            f"It interpolates numbers, but these columns hold categories: "
-            f"{', '.join(map(repr, sizes))}. Ignore them, or try rbo or smote."
-        )
-    widest = max(sizes, key=sizes.__getitem__)
-    if max(n_new * sum(sizes.values()) * 5, sizes[widest] ** 2) > _MOST_VOTE_CELLS:
-        raise _UnsuitableError(
-            f"Column {widest!r} has {sizes[widest]:,} categories, too many for this many new rows. "
-            "Ignore it, or try rbo."
-        )
-    parameters = sampler.get_params(deep=False)
-    if not points.n_numeric:
-        return SMOTEN(**parameters)
-    return SMOTENC(list(range(points.n_numeric, points.width)), **parameters)
-
-
-def _nearest_in_class(matrix: Any, labels: Labels, new: Any, codes: Integers) -> Integers:
-    seeds = np.empty(len(codes), dtype=np.int64)
-    for code in np.unique(codes):
-        rows, own = np.flatnonzero(labels.codes == code), np.flatnonzero(codes == code)
-        search = NearestNeighbors(n_neighbors=1).fit(matrix[rows])
-        seeds[own] = rows[search.kneighbors(new[own], return_distance=False).ravel()]
-    return seeds
-
-
 def _new_rows(encoder: Encoder, points: Points, seeds: Integers, made: Points) -> NewRows:
     old, split = points.take(seeds).values, points.n_numeric
     donors = {}
@@ -299,4 +285,4 @@ def _new_rows(encoder: Encoder, points: Points, seeds: Integers, made: Points) -
         donors[at] = np.where(
             wanted == old[:, place], seeds, first_rows[np.searchsorted(codes, wanted)]
         )
-    return NewRows(seeds, sparse.csr_array(made.values[:, :split] - old[:, :split]), donors)
+    return NewRows(seeds, made.values[:, :split] - old[:, :split], donors)

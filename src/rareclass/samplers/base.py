@@ -16,7 +16,7 @@ from rareclass._kernels.points import Points
 from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_n_jobs
 from rareclass._threads import Workers
-from rareclass.samplers.counts import refuse_stray_class, target_counts
+from rareclass.samplers.counts import refuse_huge_growth, refuse_stray_class, target_counts
 from rareclass.samplers.new_rows import NewRows, assemble
 
 
@@ -48,7 +48,7 @@ class TableSampler(BaseSampler):
         self._check_parameters()
         check_n_jobs(self.n_jobs)
         encoder = self._new_encoder()
-        points = encoder.fit_transform(X)
+        points = encoder.fit_transform(X, once=True)
         validate_data(self, X, skip_check_array=True)
         labels = read_labels(y, len(points))
         targets = target_counts(labels, self.sampling_strategy, self.ratio, self._sampling_type)
@@ -57,6 +57,9 @@ class TableSampler(BaseSampler):
             classes[code]: target - grows * int(labels.counts[code])
             for code, target in targets.items()
         }
+        if grows:
+            width = points.values.size / len(points) if points.is_sparse else len(encoder.names)
+            refuse_huge_growth(sum(self.sampling_strategy_.values()), width)
         self.left_out_ = encoder.left_out
         return encoder, points, labels, targets
 

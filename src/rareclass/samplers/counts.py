@@ -10,6 +10,8 @@ from imblearn.utils import check_sampling_strategy
 from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_share
 
+_MOST_NEW_ROWS, _MOST_NEW_CELLS = 200_000_000, 4_000_000_000
+
 
 def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -> dict[int, int]:
     """Final counts by class code: the share `ratio` of the way to what `strategy` asks for.
@@ -44,6 +46,15 @@ def refuse_stray_class(labels: Labels, strategy: Any, targets: dict[int, int]) -
     explicit = isinstance(strategy, dict) or callable(strategy)
     if not explicit and any(target < labels.counts[code] for code, target in targets.items()):
         labels.refuse_stray_class()
+
+
+def refuse_huge_growth(n_new: int, width: float) -> None:
+    """Before any memory is asked for. Many classes, or a mistyped count, lead here."""
+    if n_new > _MOST_NEW_ROWS or n_new * width > _MOST_NEW_CELLS:
+        raise ValueError(
+            f"That would add {n_new:,} rows. The limit is {_MOST_NEW_ROWS:,} rows, or "
+            f"{_MOST_NEW_CELLS:,} cells. Lower the ratio, or undersample instead."
+        )
 
 
 @dataclass(frozen=True)

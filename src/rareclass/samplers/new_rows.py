@@ -22,7 +22,7 @@ class NewRows:
     """Each new row is its seed row, with some numbers moved and some categories replaced."""
 
     seeds: Integers
-    shifts: Any  # CSR, (n_new, n_measured or more), in the points' units
+    shifts: Any  # dense or CSR, (n_new, n_measured or more), in the points' units
     donors: dict[int, Integers] = field(default_factory=dict)  # by column, rows to take it from
 
 
@@ -56,12 +56,16 @@ def assemble(
     return table, labels, float(1 - changed.mean())
 
 
+def _dense(shifts: Any, order: Any) -> np.ndarray:
+    return shifts.toarray(order) if sparse.issparse(shifts) else np.asarray(shifts, order=order)
+
+
 def _changed_columns(
     frame: pd.DataFrame, encoder: Encoder, new: NewRows, shifts: Any
 ) -> tuple[dict[int, pd.Series], np.ndarray]:
     """By position, the new rows' columns that differ from their seeds'; and which rows do."""
-    columns, changed, shifts = {}, np.zeros(len(new.seeds), dtype=bool), shifts.tocsc()
-    for at in {*np.flatnonzero(np.diff(shifts.indptr)).tolist(), *new.donors}:
+    columns, changed, shifts = {}, np.zeros(len(new.seeds), dtype=bool), _dense(shifts, "F")
+    for at in {*np.flatnonzero(shifts.any(axis=0)).tolist(), *new.donors}:
         whole = frame.iloc[:, at]
         old = whole.take(new.seeds).reset_index(drop=True)
         if at in new.donors:
@@ -69,7 +73,7 @@ def _changed_columns(
             changed |= new.donors[at] != new.seeds
         else:
             kind = encoder.kinds.get(at, Kind.NUMBER)
-            columns[at] = shifted_column(old, kind, shifts[:, [at]].toarray().ravel())
+            columns[at] = shifted_column(old, kind, shifts[:, at])
             present = old.notna().to_numpy()
             changed[present] |= old[present].to_numpy() != columns[at][present].to_numpy()
     return columns, changed
@@ -121,10 +125,10 @@ def _grow_array(
 ) -> tuple[Any, np.ndarray]:
     values = read_input(X).values
     if isinstance(values, np.ndarray):
-        tail = shifted_numbers(values[new.seeds], shifts.toarray())
+        old = values.take(new.seeds, axis=0)
+        tail = shifted_numbers(old, _dense(shifts, "C"))
         for at, donors in new.donors.items():
             tail[:, at] = values[donors, at]
-        old = values[new.seeds]
         changed = ((tail != old) & (old == old)).any(axis=1)
     else:
         columns, changed = _changed_columns(values, encoder, new, shifts)
@@ -142,7 +146,7 @@ def _grow_array(
 
 def _grow_sparse(X: Any, kept: Integers, new: NewRows, shifts: Any) -> tuple[Any, np.ndarray]:
     matrix = sparse.csr_array(X)
-    old, shifts = matrix[new.seeds], shifts.tocoo()
+    old, shifts = matrix[new.seeds], sparse.coo_array(shifts)
     cells = (
         [(shifts.row, shifts.col, shifted_numbers(old[shifts.row, shifts.col], shifts.data))]
         if shifts.nnz
