@@ -12,13 +12,12 @@ from sklearn.utils import check_random_state
 from rareclass._kernels.descent import Tree, mean_shares
 from rareclass._kernels.growing import extra_tree
 from rareclass._kernels.lanes import Floats, Integers
-from rareclass._kernels.points import Points
 
 
 def as_tree_input(matrix: Any) -> Any:
     if sparse.issparse(matrix):
         return sparse.csr_matrix(matrix, dtype=np.float32)
-    return np.clip(matrix, -1e37, 1e37).astype(np.float32)
+    return np.clip(matrix, -1e37, 1e37, out=np.empty(matrix.shape, np.float32))
 
 
 def grow(model: Any, matrix: Any, codes: Integers) -> Tree:
@@ -52,7 +51,7 @@ class LeanExtraTrees(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return mean_shares(self.trees_, Points(X, X.shape[1]))
+        return mean_shares(self.trees_, as_tree_input(X))
 
     def predict(self, X: Any) -> Integers:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

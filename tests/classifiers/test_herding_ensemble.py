@@ -14,7 +14,6 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rareclass import HerdingEnsembleClassifier, LeftOutWarning
 from rareclass._kernels.descent import mean_shares
-from rareclass._kernels.points import Points
 from rareclass._trees import as_tree_input, grow
 
 
@@ -97,5 +96,5 @@ def test_descent_agrees_with_scikit_learn(wrap, depth):
     (X, y), new = blobs((90, 40, 20)), blobs(seed=1)[0]
     for model in (DecisionTreeClassifier(max_depth=depth), ExtraTreeClassifier(max_depth=depth)):
         tree = grow(model, as_tree_input(wrap(X.round(1))), y)
-        shares = mean_shares([tree], Points(wrap(new.round(2)), 4))
+        shares = mean_shares([tree], as_tree_input(wrap(new.round(2))))
         np.testing.assert_array_equal(shares, model.predict_proba(new.round(2)))

@@ -71,7 +71,7 @@ class _Judges:
         values = self._points.values
         if not own.is_sparse:  # float32 trees and sums of squares need numbers near the origin
             values = values - values.mean(axis=0)
-        self._centred, self._features = Points(values, own.n_numeric), as_tree_input(values)
+        self._features = as_tree_input(values)
         self._numbers = values[:, : own.n_numeric]
         self._squares = self._numbers * self._numbers
         self.rival_density = self._density(self._rivals)
@@ -83,7 +83,7 @@ class _Judges:
         bayes = expit(2 * (self._rival_likelihood - self._likelihood(subset)))
         rows = np.append(subset, self._rivals)
         grown = grow(self._tree, self._features[rows], (rows >= self._n_own).astype(np.int64))
-        tree = mean_shares([grown], self._centred)[:, 1]
+        tree = mean_shares([grown], self._features)[:, 1]
         return (
             self._g_mean(density)
             + _BAYES_WEIGHT * self._g_mean(bayes)

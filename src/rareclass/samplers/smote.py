@@ -14,7 +14,7 @@ def smote(own: Points, n_new: int, k: int, rng: Any, workers: Workers) -> tuple[
     """The seeds of new points among a class's own, and those points.
 
     Each lies between its seed and one of the seed's `k` neighbours, who vote on its categories.
-    The draws are imbalanced-learn's, so on numbers one generator gives the rows that it gives there.
+    It draws as imbalanced-learn does, so on numbers the two make the same rows.
     """
     neighbours = nearest_others(own, np.arange(len(own)), k, workers)
     seeds, which = np.divmod(rng.randint(neighbours.size, size=n_new), k)

@@ -1,0 +1,39 @@
+"""The package where it may write nothing, on a first run, and in spawned processes."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+
+import numpy as np
+from plain import blobs
+
+import rareclass
+
+POTENTIAL = "import rareclass; print(rareclass.mutual_class_potential([[0]], [[0]], [[9]], 1))"
+
+
+def run(code, **variables):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.stdout == "[1.]\n", done.stderr
+    return done.stderr
+
+
+def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
+    first, second = (run(POTENTIAL, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert (first.count("Compiling kernels"), second) == (1, "")
+
+
+def test_kernels_work_where_no_folder_can_be_written():
+    # Numba tries each folder by making a temporary file there. Permissions would not stop root.
+    read_only = "import tempfile; tempfile.TemporaryFile = lambda dir: open('', 'w')\n"
+    assert "Compiling kernels" in run(read_only + POTENTIAL)
+
+
+def test_spawned_workers():
+    sampler = rareclass.RadialUndersampler(gamma=1, random_state=0)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        rows, _ = pool.apply(sampler.fit_resample, blobs())
+    np.testing.assert_array_equal(rows, sampler.fit_resample(*blobs())[0])
