@@ -1,9 +1,6 @@
-"""Write a synthetic table of insurance claims, about 3% of them fraud. No row is real.
+"""Write a synthetic table of insurance claims, about 3% of them fraud. No row is real."""
 
-Usage: python examples/make_claims.py OUTPUT.csv [ROWS]
-"""
-
-import sys
+import argparse
 
 import numpy as np
 import pandas as pd
@@ -47,6 +44,21 @@ def make_claims(n_rows=5000, seed=0):
     )
 
 
+def make_new_claims(n_rows=200):
+    """The next year's claims, whose outcome is not known yet."""
+    claims = make_claims(n_rows, seed=1).drop(columns="outcome")
+    return claims.assign(
+        claim_id=claims["claim_id"].str.replace("C", "N"),
+        filed=claims["filed"] + pd.DateOffset(years=1),
+    )
+
+
 if __name__ == "__main__":
-    claims = make_claims(*map(int, sys.argv[2:3]))
-    claims.to_csv(sys.argv[1], index=False, float_format="%.2f")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", help="the CSV file to write")
+    parser.add_argument("rows", nargs="?", type=int, default=5000)
+    parser.add_argument("--new", help="also write 200 later claims, with no outcome, to this file")
+    options = parser.parse_args()
+    make_claims(options.rows).to_csv(options.output, index=False, float_format="%.2f")
+    if options.new:
+        make_new_claims().to_csv(options.new, index=False, float_format="%.2f")

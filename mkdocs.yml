@@ -1,0 +1,66 @@
+site_name: rareclass
+site_description: Classification for when the class that matters is rare
+site_dir: build/manual
+use_directory_urls: false # so that the pages open from disk
+
+theme:
+  name: material
+  font: false # system fonts: nothing is fetched
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+nav:
+  - Start: index.md
+  - choosing.md
+  - imbalanced-learn.md
+  - Guide:
+      - command.md
+      - diagnose.md
+      - compare.md
+      - decisions.md
+      - files.md
+      - tables.md
+      - plots.md
+      - Statistics: statistics.md
+      - cluster.md
+  - Algorithms:
+      - herding.md
+      - radial.md
+      - random-walk.md
+  - Evidence:
+      - paper-rbu.md
+      - paper-irwm.md
+      - performance.md
+  - Reference:
+      - api.md
+      - architecture.md
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            # As in scikit-learn, a class's docstring describes its constructor, and may omit types.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            merge_init_into_class: true
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
