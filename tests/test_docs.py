@@ -1,35 +1,85 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The manual's examples run, its links lead somewhere, and its reference is complete."""
 
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 
+import rareclass
+from rareclass.cli import app, main
+from rareclass.study.methods import METHODS
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [
-    pytest.param(code, id=page.name)
-    for page in PAGES
-    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-]
+PAGES = {
+    page: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+# Gradient boosting, a default, would take most of the time.
+QUICK = {"compare": "--classifiers", "classify": "--classifier"}
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_example_runs(code, tmp_path, monkeypatch):
-    make_claims = runpy.run_path(str(ROOT / "examples" / "make_claims.py"))["make_claims"]
-    make_claims(600).to_csv(tmp_path / "claims.csv", index=False)
+def blocks(language):
+    for page, text in PAGES.items():
+        for code in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL):
+            yield page.name, code
+
+
+COMMANDS = {line for _, code in blocks("sh") for line in re.findall(r"(?m)^rareclass (.*)", code)}
+
+
+@pytest.fixture
+def claims(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    example = runpy.run_path(str(ROOT / "examples" / "make_claims.py"))
+    example["make_claims"](600).to_csv("claims.csv", index=False)
+    example["make_new_claims"](20).to_csv("new.csv", index=False)
+
+
+@pytest.mark.parametrize("code", [pytest.param(code, id=name) for name, code in blocks("python")])
+def test_example_runs(code, claims):
     exec(code, {})
+
+
+@pytest.mark.parametrize("line", sorted(COMMANDS))
+def test_command_runs(line, claims, capsys):
+    words = shlex.split(line, comments=True)
+    if "--scheduler" in words:  # it needs a cluster
+        app.parse_args(words, exit_on_error=False)
+        return
+    if (option := QUICK.get(words[0])) and option not in words:
+        words += [option, "logistic"]
+    main(words)
+    assert capsys.readouterr().out
+    for option in {"-o", "--report"}.intersection(words):
+        assert Path(words[words.index(option) + 1]).stat().st_size
+
+
+@pytest.mark.parametrize("command", ["diagnose", "compare", "classify", "resample"])
+def test_every_option_is_described(command):
+    sections = PAGES[ROOT / "docs/command.md"].split("\n## ")
+    text = "".join(each for each in sections if each.startswith(("Shared", f"`{command}`")))
+    arguments = app[command].assemble_argument_collection()
+    options = {each.name for each in arguments if each.show and each.name.startswith("--")}
+    assert "--target" in options
+    assert options <= set(re.findall(r"--[\w-]+", text))
+
+
+def test_every_method_and_public_name_is_described():
+    assert set(METHODS) <= set(re.findall(r"`(\w+)`", PAGES[ROOT / "docs/command.md"]))
+    assert set(re.findall(r"::: rareclass\.(\w+)", PAGES[ROOT / "docs/api.md"])) == {
+        name for name in dir(rareclass) if not name.startswith("_")
+    }
 
 
 def test_links_lead_to_pages_and_headings():
     links = [
         (page.parent / path, anchor)
-        for page in PAGES
-        for path, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", page.read_text("utf-8"))
+        for page, text in PAGES.items()
+        for path, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", text)
     ]
     assert links
     for target, anchor in links:
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
+        slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert anchor in ["", *slugs], target
