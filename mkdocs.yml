@@ -47,6 +47,7 @@ markdown_extensions:
 plugins:
   - search
   - mkdocstrings:
+      custom_templates: docs/.templates
       handlers:
         python:
           paths: [src]
@@ -57,6 +58,7 @@ plugins:
             docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             merge_init_into_class: true
             filters: ["!^_"]
+            inherited_members: true
             heading_level: 3
             members_order: source
             separate_signature: true
