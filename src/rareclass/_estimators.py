@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logit
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
@@ -41,17 +43,50 @@ def has_pipeline(estimator: Any) -> bool:
     return any(isinstance(each, Pipeline) for each in [estimator, *estimator.get_params().values()])
 
 
-def fit_weighted(model: Any, X: Any, y: Any, weights: Floats | None) -> Any:
-    if weights is None:
-        return model.fit(X, y)
-    last, key = model, "sample_weight"
-    steps = []
-    while isinstance(last, Pipeline):
-        name, last = last.steps[-1]
-        steps.append(name)
-    if not has_fit_parameter(last, key):
-        raise ValueError(f"{type(last).__name__} takes no sample weights.")
-    return model.fit(X, y, **{"__".join([*steps, key]): weights})
+def check_sampler(sampler: Any) -> None:
+    if not hasattr(sampler, "fit_resample"):
+        raise ValueError(f"sampler must have a fit_resample method, unlike {sampler!r}.")
+    for step in _steps(sampler):
+        if hasattr(step, "transform"):
+            raise ValueError(
+                f"{type(step).__name__} is part of a sampler, so it would change the training rows "
+                "but not the rows to predict. Put it in a pipeline with the classifier."
+            )
+
+
+def _steps(model: Any) -> list[Any]:
+    return [step for _, step in model.steps] if isinstance(model, Pipeline) else []
+
+
+def learner(model: Any) -> tuple[str, Any]:
+    """The prefix of the `fit` parameters that reach the classifier inside, and that classifier."""
+    if isinstance(model, GridSearchCV | RandomizedSearchCV):
+        return learner(model.estimator)
+    steps = _steps(model)
+    # Nothing that is given for each row can pass a sampler.
+    is_closed = any(hasattr(step, "fit_resample") for step in steps)
+    if not steps or is_closed or has_fit_parameter(model, "sample_weight"):
+        return "", model
+    prefix, last = learner(steps[-1])
+    return f"{model.steps[-1][0]}__{prefix}", last
+
+
+@config_context(enable_metadata_routing=False)
+def fit_weighted(
+    model: Any, X: Any, y: Any, weights: Floats | None, groups: Any = None, time: Any = None
+) -> Any:
+    """A classifier that makes folds of its own also gets the groups and the time."""
+    prefix, last = learner(model)
+    given = {"sample_weight": weights, "groups": groups, "time": time}
+    taken = {
+        prefix + key: each
+        for key, each in given.items()
+        if each is not None and has_fit_parameter(last, key)
+    }
+    if weights is not None and f"{prefix}sample_weight" not in taken:
+        kind = "A pipeline with a sampler" if _steps(last) else type(last).__name__
+        raise ValueError(f"{kind} takes no sample weights.")
+    return model.fit(X, y, **taken)
 
 
 def margins(model: Any, X: Any) -> Floats:

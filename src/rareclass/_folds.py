@@ -39,6 +39,10 @@ class Design:
     def take(self, rows: Integers) -> "Design":
         return Design(*(None if each is None else each[rows] for each in vars(self).values()))
 
+    def counted(self, rows: Integers) -> Integers:
+        """A row with no weight is as good as absent."""
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
+
 
 def _beside(values: Any, n_rows: int, name: str) -> pd.Series:
     if (np.ndim(values) == 0 and not hasattr(values, "__len__")) or len(values) != n_rows:
@@ -93,11 +97,20 @@ def make_folds(
     A number is lowered if a class is too small for it. Each fold fits on every class, and tests on
     every class too, unless the tests will be pooled.
     """
+    rows = design.counted(np.arange(len(labels.codes)))
+    if not (counts := labels.take(rows).counts).all():
+        unweighted = labels.describe(int(counts.argmin()))
+        raise ValueError(f"A class needs a sample weight above zero: {unweighted}, with none.")
     if not isinstance(cv, Integral):
         return _given(labels, design, cv, tests_each_class)
     check_count(cv, "cv", least=2)
+    folds = _made(labels.take(rows), design.take(rows), int(cv), n_repeats, seed)
+    return [(rows[fit], rows[test]) for fit, test in folds]
+
+
+def _made(labels: Labels, design: Design, most: int, n_repeats: int, seed: Any) -> list[Fold]:
     rarest, rng = labels.positive(), check_random_state(seed)
-    for n_folds in range(min(int(cv), labels.counts[rarest]), 1, -1):
+    for n_folds in range(min(most, labels.counts[rarest]), 1, -1):
         if design.time is not None:
             folds = _forward(labels.codes == rarest, design.time, design.groups, n_folds, rng)
         elif design.groups is not None:
@@ -126,7 +139,9 @@ def _absent_class(labels: Labels, fold: Fold) -> int | None:
 def _given(labels: Labels, design: Design, cv: Any, tests_each_class: bool) -> list[Fold]:
     everyone = np.arange(len(labels.codes))
     splits = check_cv(cv).split(everyone[:, None], labels.codes, design.groups)
-    folds = [(everyone[fit], everyone[test]) for fit, test in splits]
+    folds = [
+        (design.counted(everyone[fit]), design.counted(everyone[test])) for fit, test in splits
+    ]
     if not folds:
         raise ValueError("cv gives no folds.")
     units = everyone if design.groups is None else design.groups

@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from imblearn.combine import SMOTEENN
 from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.pipeline import Pipeline
 from imblearn.under_sampling import ClusterCentroids, RandomUnderSampler
 from plain import blobs
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -23,6 +25,7 @@ from rareclass import (
     ResampledClassifier,
     TableAdapter,
 )
+from rareclass.errors import LeftOutWarning
 from rareclass.samplers.origins import resample_weighted
 
 TRAIN, NEW = blobs((5820, 180), seed=1), blobs((19400, 600), seed=2)
@@ -218,3 +221,20 @@ def test_a_mixed_table_needs_no_preparing_and_its_identifier_is_unused(sampler, 
 def test_mistakes_are_named(options, problem):
     with pytest.raises(ValueError, match=problem):
         fitted(**options)
+
+
+def test_an_identifier_is_named_once_whatever_the_global_settings():
+    X, y = blobs((180, 20))
+    frame, weights = pd.DataFrame(X).add_prefix("x").assign(number=np.arange(200)), 1.0 + y
+    shares = []
+    for settings in ({}, {"enable_metadata_routing": True, "transform_output": "polars"}):
+        with config_context(**settings), pytest.warns(LeftOutWarning, match="'number'") as caught:
+            model = fitted(sampler=RadialUndersampler(), data=(frame, y, weights), cv=2)
+        assert len(caught) == 1
+        shares.append(model.predict_proba(frame))
+    assert np.array_equal(*shares)
+
+
+def test_a_sampler_may_not_transform_columns():
+    with pytest.raises(ValueError, match="StandardScaler is part of a sampler"):
+        fitted(sampler=Pipeline([("scale", StandardScaler()), ("smote", SMOTE())]))

@@ -1,6 +1,7 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from contextlib import ExitStack
 import pandas as pd
 import pytest
 from distributed import Client
+from imblearn import FunctionSampler
 from plain import blobs
 
 from rareclass import compare, stored_scores
@@ -84,3 +86,20 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(ValueError, match="Cannot use the Dask scheduler tcp://127"):
             compare(X, Y, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}", **OPTIONS)
+
+
+def test_one_thread_is_a_cluster_too_and_lost_work_is_an_error(dask):
+    (address, workers), options = dask, {"methods": "rus", "classifiers": "nb", "cv": 2}
+    with Client(address) as client:
+        workers[0].kill()
+        while len(client.nthreads()) > 1:
+            time.sleep(0.01)
+        remote = compare(X, Y, scheduler=client, **options)
+        assert remote.table().equals(compare(X, Y, n_jobs=1, **options).table())
+
+        client.run_on_scheduler(
+            lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
+        )
+        options["methods"] = FunctionSampler(func=lambda X, y: os._exit(1))
+        with pytest.raises(ValueError, match="did not finish the study"):
+            compare(X, Y, scheduler=client, baselines=False, **options)

@@ -8,6 +8,8 @@ from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
 from plain import blobs
 from scipy import sparse, stats
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
@@ -15,6 +17,7 @@ from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, Strat
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from rareclass import Dataset, RadialUndersampler, compare
 from rareclass.study import run
@@ -315,6 +318,9 @@ def test_short_work_starts_no_workers(monkeypatch):
         ({"methods": ("tl", {"ratio": [0.5]})}, "tl takes no ratio"),
         ({"methods": "weights", "classifiers": "knn", "baselines": False}, "class weights"),
         ({"y": None}, "Give X and y"),
+        ({"y": "outcome"}, "not a name such as"),
+        ({"sample_weight": 1 - Y}, "class 1 has 30 rows, with none"),
+        ({"methods": Pipeline([("a", StandardScaler()), ("b", SMOTE())])}, "part of a sampler"),
         ({"y": Y * 0}, "one class"),
         ({"y": np.append(Y[1:], 2)}, "stray label: class 2 has 1 row"),
         ({"positive": "yes"}, "positive names 'yes'"),
@@ -325,3 +331,71 @@ def test_short_work_starts_no_workers(monkeypatch):
 def test_mistakes_are_named_before_any_work(options, problem):
     with pytest.raises(ValueError, match=problem):
         quick(**options)
+
+
+@pytest.mark.parametrize("method", ["none", "threshold", "smote"])
+@pytest.mark.parametrize("as_columns", [True, False])
+def test_the_best_estimator_fits_with_the_groups_and_weights(method, as_columns):
+    rows, y = (np.repeat(each, 3, axis=0) for each in blobs((80, 20)))
+    frame, groups = pd.DataFrame(rows).add_prefix("x"), np.arange(300) // 3
+    beside = {"groups": groups, "sample_weight": 1.0 + 9 * y}
+    options = {role: role for role in beside} if as_columns else beside
+    table = frame.assign(**beside) if as_columns else frame
+    tree = DecisionTreeClassifier(min_samples_leaf=10)
+    common = {"methods": method, "classifiers": tree, "baselines": False, "cv": 2}
+    model = quick(table, y, **common, **options).best_estimator()
+    bare = quick(frame, y, **common).best_estimator()
+
+    shares = clone(model).fit(table, y).predict_proba(table)
+    assert np.array_equal(shares, bare.fit(frame, y, **beside).predict_proba(frame))
+    assert not np.array_equal(shares, bare.fit(frame, y).predict_proba(frame))
+    if method == "threshold":
+        ungrouped = bare.fit(frame, y, beside["sample_weight"])
+        assert not np.array_equal(shares, ungrouped.predict_proba(frame))
+    if not as_columns:
+        with pytest.raises(ValueError, match="The comparison used sample_weight"):
+            model.fit(table[3:], y[3:])
+
+
+def test_rows_without_weight_are_as_good_as_absent():
+    kept = np.arange(300) % 4 == 0
+    weighted, cut = quick(sample_weight=kept), quick(X[kept], Y[kept])
+    pd.testing.assert_frame_equal(weighted.scores[SCORES], cut.scores[SCORES], atol=1e-6)
+    assert weighted.design["data"].counts == cut.design["data"].counts
+
+
+def test_weights_reach_a_classifier_inside_a_search_but_cannot_pass_a_sampler():
+    inner = make_pipeline(StandardScaler(), LogisticRegression())
+    classifiers = {
+        "plain": inner,
+        "search": GridSearchCV(inner, {"logisticregression__C": [1.0]}, cv=2),
+        "sampled": Pipeline([("smote", SMOTE()), *inner.steps]),
+    }
+    result = quick(methods="none", baselines=False, classifiers=classifiers, sample_weight=1 + Y)
+    assert result.table("search").equals(result.table("plain"))
+    assert result.failures()["error"].item() == "A pipeline with a sampler takes no sample weights."
+
+
+def test_a_chain_of_samplers_is_a_method():
+    chain = Pipeline([("up", SMOTE(sampling_strategy=0.5)), ("down", RadialUndersampler())])
+    model = quick(methods=chain, baselines=False, cv=2).best_estimator()
+    with config_context(transform_output="polars", enable_metadata_routing=True):
+        assert model.fit(X, Y.astype(object)).predict_proba(X)[Y == 1, 1].mean() > 0.3
+
+
+def test_the_summary_claims_no_more_than_was_measured():
+    single = quick(cv=[(np.arange(0, 300, 2), np.arange(1, 300, 2))]).summary()
+    assert "nan" not in single
+    assert "single fold" in " ".join(single.split())
+    assert "not known whether one helps" in " ".join(
+        quick(methods=SMOTE(k_neighbors=99)).conclusion()
+    )
+
+
+def test_the_summary_says_why_the_top_baseline_was_passed_over():
+    result = quick(methods=["none", "weights"], baselines=False, cv=2)
+    for cell, outcome in result._outcomes.items():
+        lead = (cell.method == "weights") * (0.12 if cell.fold else -0.1)
+        outcome.scores["average_precision"] = 0.5 + lead
+    assert result.best == ("none", "logistic")
+    assert "class weights, 0.010, is too unsure" in result.conclusion()[2]

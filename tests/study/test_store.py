@@ -4,7 +4,9 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
+import types
 from pathlib import Path
 
 import pandas as pd
@@ -178,3 +180,32 @@ def test_a_stopped_command_resumes_and_ends_with_the_same_scores(store, tmp_path
     options = {"methods": ["rus", "enn"], "classifiers": "nb", "protocol": "paper", "n_jobs": 1}
     whole = compare(frame.drop(columns="y"), frame["y"], **options).scores.loc[:, "fold":"brier"]
     pd.testing.assert_frame_equal(pd.read_csv(output).loc[:, "fold":"brier"], whole)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "__version__ = '0.9'\ndef it(): return 1",
+        "import sys\nit = sys.modules[__name__]\ndef helper(): return 1",
+        "import functools\n@functools.cache\ndef helper(): return 1\ndef it(): return helper()",
+    ],
+)
+def test_so_is_the_code_in_a_users_own_modules(source, monkeypatch):
+    def defined(source):
+        monkeypatch.setitem(sys.modules, "mine", module := types.ModuleType("mine"))
+        exec(source, vars(module))
+        return fingerprint(module.it)
+
+    assert defined(source) == defined(source) != defined(source.replace("1", "2"))
+
+
+def test_a_locked_store_is_waited_for_in_steps(store, monkeypatch):
+    study(store)
+    with contextlib.closing(sqlite3.connect(store, check_same_thread=False)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        monkeypatch.setattr("rareclass.study.store._PATIENCE", 0)
+        with pytest.raises(ValueError, match="is locked"):
+            study(store)
+        monkeypatch.undo()
+        threading.Timer(0.7, other.rollback).start()
+        assert study(store).n_reused == 2

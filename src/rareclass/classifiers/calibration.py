@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax, xlogy
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 
@@ -38,6 +39,7 @@ def _shares(margins: Floats) -> Floats:
 
 
 class _Curve:
+    @config_context(enable_metadata_routing=False)
     def __init__(self, margins: Floats, is_member: np.ndarray, weights: Floats | None) -> None:
         self._rate = np.average(is_member, weights=weights)
         self._sigmoid: Any = None

@@ -1,5 +1,6 @@
 """Resampling made safe: inside `fit`, with calibrated probabilities and a tuned threshold."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rareclass._containers import take_rows
 from rareclass._estimators import (
     as_seed,
+    check_sampler,
     fit_weighted,
     has_pipeline,
     margins,
@@ -27,6 +29,7 @@ from rareclass._parameters import check_count, check_positive
 from rareclass._progress import progress
 from rareclass.classifiers.calibration import Calibration
 from rareclass.encoding import TableEncoder
+from rareclass.errors import LeftOutWarning, listed, warn
 from rareclass.samplers.counts import with_enough_neighbours
 from rareclass.samplers.origins import resample_weighted
 
@@ -125,18 +128,19 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.classes_, self._positive = labels.classes, labels.positive(self.positive)
         self.positive_ = self.classes_[self._positive]
         totals = np.bincount(labels.codes, design.weights)
-        if not totals.all():
-            unweighted = labels.describe(int(totals.argmin()))
-            raise ValueError(f"A class needs a sample weight above zero: {unweighted}, with none.")
         self.class_prior_ = totals / totals.sum()
 
         seed = as_seed(self.random_state)
         rng = np.random.default_rng(seed)
-        estimator, y = seeded(self._for_table(X), seed), labels.classes[labels.codes]
+        for_table, y = self._for_table(X), labels.classes[labels.codes]
+        estimator, everyone = seeded(for_table, seed), design.counted(np.arange(n_rows))
 
         def fit_on(rows: Integers) -> list[Any]:
             given = take_rows(X, rows), y[rows], design.take(rows).weights
-            return self._fit_team(estimator, given, labels.take(rows), rng)
+            with warnings.catch_warnings():
+                if for_table is not self.estimator:  # such columns are named and kept out already
+                    warnings.simplefilter("ignore", LeftOutWarning)
+                return self._fit_team(estimator, given, labels.take(rows), rng)
 
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
         teams, held_out, n_fitted = [], [], np.zeros(n_rows)
@@ -149,7 +153,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                     n_fitted[fit] += 1
                 advance(1)
             # One draw is mostly luck, even in its mean probability, and the folds have made many.
-            self._teams = teams if n_fitted.all() else [fit_on(np.arange(n_rows))]
+            self._teams = teams if n_fitted[everyone].all() else [fit_on(everyone)]
         self.estimators_ = [member for team in self._teams for member in team]
         tested = np.concatenate([test for _, test in folds])
         self._learn_from(np.vstack(held_out), labels.codes[tested], design.take(tested).weights)
@@ -179,8 +183,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_count(self.n_draws, "n_draws")
         if self.metric not in THRESHOLD_METRICS:
             raise ValueError(f"metric must be one of {THRESHOLD_METRICS}, not {self.metric!r}.")
-        if not (self.sampler is None or hasattr(self.sampler, "fit_resample")):
-            raise ValueError(f"sampler must have a fit_resample method, unlike {self.sampler!r}.")
+        if self.sampler is not None:
+            check_sampler(self.sampler)
         for name in ("miss_cost", "false_alarm_cost"):
             if (cost := getattr(self, name)) is not None:
                 check_positive(cost, name)
@@ -194,11 +198,14 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         declared = getattr(self.sampler, "categorical", None)
         encoder = TableEncoder(ignore=getattr(self.sampler, "ignore", None), categorical=declared)
         # Found now, because a resampled table may no longer show an identifier for what it is.
-        unused = [name for name, why in encoder.fit(X).left_out_.items() if why != "constant"]
+        unused = {name: why for name, why in encoder.fit(X).left_out_.items() if why != "constant"}
+        if guessed := {name: why for name, why in unused.items() if why != "ignored"}:
+            warn(f"Left out of the model: {listed(guessed)}.", LeftOutWarning)
         is_numeric = all(dtype.kind in "iufb" for dtype in frame.dtypes)
         if is_numeric and declared is None and not (unused or frame.isna().any(axis=None)):
             return self.estimator
-        return make_pipeline(encoder.set_params(ignore=unused), self.estimator)
+        encoder.set_params(ignore=list(unused)).set_output(transform="default")
+        return make_pipeline(encoder, self.estimator)
 
     def _learn_from(self, margins: Floats, codes: Integers, weights: Floats | None) -> None:
         self._calibration, self.threshold_ = Calibration(margins, codes, weights), None

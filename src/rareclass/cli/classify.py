@@ -125,5 +125,7 @@ def _report(done: "Classified", output: str) -> None:
     if (threshold := done.model[-1].threshold_) is not None:
         say(f"A row is predicted {label} from a probability of {threshold:.3g} up.")
         say("--miss-cost or --metric f1 moves that threshold.")
+    else:
+        say("Each row gets the class that is likeliest relative to its rate, whatever --metric is.")
     flagged, total = done.predicted[done.positive], sum(done.predicted.values())
     say(f"Wrote {total:,} rows to {output}, {flagged:,} of them predicted {label}.")

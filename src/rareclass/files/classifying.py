@@ -103,7 +103,8 @@ def classify_file(
             random_state=random_state,
         )
         if result.best is None:
-            raise ValueError(f"No model could be fitted. {result.failures()['error'].iloc[0]}")
+            reason = result.failures()["error"].iloc[0]
+            raise ValueError(f"No model could be fitted on a fold's share of the rows. {reason}")
         groups, time = (name and dataset.X[name] for name in (dataset.groups, dataset.time))
         model = candidates[result.best[1]]
         model.fit(encoder.transform(dataset.X[used]), data.y, groups=groups, time=time)

@@ -1,15 +1,18 @@
 """Dask's part in a study: the connection, and one copy of the data on each worker."""
 
+import operator
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-import joblib
+from threadpoolctl import threadpool_limits
 
 from rareclass.study.data import Prepared
+from rareclass.study.evaluate import Finished, evaluate
 from rareclass.study.fingerprint import code_version
+from rareclass.study.plan import Task
 
 try:
     import distributed
@@ -27,42 +30,59 @@ class _Data(distributed.WorkerPlugin):
     def __init__(self, data: Mapping[str, Prepared]) -> None:
         self.data, self.code = data, code_version()
 
+    def setup(self, worker: Any) -> None:
+        # A worker's threads share this limit, and one task's end must not lift it for the others.
+        self._limit = threadpool_limits(1, "blas")
 
-def _held(plugin: str, dataset: str) -> Prepared:
+    def teardown(self, worker: Any) -> None:
+        self._limit.restore_original_limits()
+
+
+def _work(plugin: str, at: int, task: Task) -> Finished:
     held = distributed.get_worker().plugins[plugin]
     if held.code != code_version():
         raise ValueError(
             "A worker has other versions of rareclass or its libraries, so its scores could "
             "differ. Install the same ones everywhere."
         )
-    return held.data[dataset]
+    return at, evaluate(task, held.data[task.dataset])
 
 
-@contextmanager
 def on_cluster(
-    scheduler: Any, data: Mapping[str, Prepared]
-) -> Iterator[dict[str, Callable[[], Prepared]]]:
-    """Make joblib use the cluster, and yield for each data set the way to fetch it on a worker."""
+    tasks: list[Task], data: Mapping[str, Prepared], scheduler: Any
+) -> Iterator[Finished]:
+    """Not through joblib's Dask backend, which never returns if the cluster gives up on a task,
+    and keeps the work at home if the cluster has one thread."""
     name = f"rareclass-{uuid.uuid4().hex}"
     with ExitStack() as stack:
         client = scheduler
+        futures: list[Any] = []
         try:
             if not isinstance(scheduler, distributed.Client):
-                client = stack.enter_context(distributed.Client(scheduler, timeout=_CONNECTING))
+                client = distributed.Client(scheduler, timeout=_CONNECTING, set_as_default=False)
+                stack.callback(_close, client)
             client.wait_for_workers(1, timeout=_AWAITING_WORKERS)
-            stack.callback(_release, client, name)
+            stack.callback(_release, client, name, futures)
             client.register_plugin(_Data(data), name=name)
         except (OSError, ImportError, ValueError) as error:
             raise ValueError(f"Cannot use the Dask scheduler {scheduler}: {error}") from error
-        stack.enter_context(client.as_current())
-        stack.enter_context(joblib.parallel_config(backend="dask", client=client))
         try:
-            yield {dataset: partial(_held, name, dataset) for dataset in data}
+            calls = [partial(_work, name, at, task) for at, task in enumerate(tasks)]
+            futures += client.map(operator.call, calls, key=name, pure=False)
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise ValueError(f"The Dask cluster did not finish the study: {error}") from error
 
 
-def _release(client: Any, name: str) -> None:
+def _close(client: Any) -> None:
+    """A client that has lost its scheduler would log a traceback."""
+    with distributed.utils.silence_logging_cmgr("critical"):
+        client.close()
+
+
+def _release(client: Any, name: str, futures: list[Any]) -> None:
     if client.status == "running":
         with suppress(OSError, ValueError, KeyError):
+            client.cancel(futures)
             client.unregister_worker_plugin(name)

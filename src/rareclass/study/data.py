@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import narwhals as nw
@@ -13,6 +13,7 @@ from rareclass._features.inputs import pandas_frame, read_input
 from rareclass._folds import Design, Fold, make_folds
 from rareclass._labels import Labels, read_labels
 from rareclass.errors import LeftOutWarning, listed
+from rareclass.study.fingerprint import fingerprint
 from rareclass.study.protocols import Protocol
 
 _SCARCE = 200  # rare rows
@@ -37,6 +38,15 @@ class Dataset:
     cv: Any = None
 
 
+@dataclass(frozen=True, eq=False)
+class Beside:
+    """The weights, groups and time that a data set came with, by their names in `compare`."""
+
+    columns: dict[str, Hashable]
+    arrays: dict[str, Any] = field(repr=False)
+    labels: str = field(repr=False)  # a fingerprint, which tells whether `arrays` suit given rows
+
+
 @dataclass(frozen=True)
 class Facts:
     """What a comparison remembers of a data set."""
@@ -51,6 +61,7 @@ class Facts:
     unused: list[Hashable]  # columns to keep from any model
     categorical: list[Hashable]
     is_frame: bool
+    beside: Beside = field(compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +81,13 @@ def prepare(
 ) -> tuple[Prepared, Facts]:
     table = read_input(dataset.X)
     n_rows, names = table.values.shape[0], table.names
-    beside, roles = {}, {}
+    beside, columns = {}, {}
     for role in ("sample_weight", "groups", "time"):
         beside[role] = given = getattr(dataset, role)
         if isinstance(given, str | int):
             (at,) = table.positions(given, role)
-            beside[role], roles[names[at]] = table.column(at), role.replace("_", " ")
+            beside[role], columns[role] = table.column(at), names[at]
+    roles = {name: role.replace("_", " ") for role, name in columns.items()}
     ignored = [names[at] for at in table.positions(dataset.ignore, "ignore")]
 
     # Which columns to use is settled once: a resampled fold may not show an identifier as one.
@@ -89,21 +101,26 @@ def prepare(
     declared = [names[at] for at in table.positions(dataset.categorical, "categorical")]
     declared = [name for name in declared if name not in unused]
 
+    if isinstance(dataset.y, str):
+        raise ValueError(f"y takes the labels themselves, not a name such as {dataset.y!r}.")
     labels = read_labels(dataset.y, n_rows)
     labels.refuse_stray_class("No fold could judge a stray label")
     is_focused = len(labels.classes) == 2 or dataset.positive is not None
     focus = labels.positive(dataset.positive) if is_focused else None
     design = Design.read(n_rows, **beside)
+    counts = labels.take(design.counted(np.arange(n_rows))).counts
     n_folds, n_repeats = protocol.outer
     if dataset.cv is not None:
         n_folds, n_repeats = dataset.cv, 1
-    elif labels.counts.min() < _SCARCE:
+    elif counts.min() < _SCARCE:
         n_repeats = protocol.repeats_if_scarce
     folds = make_folds(labels, design, n_folds, n_repeats, seed)
 
     classes = labels.classes.tolist()
+    read = {"sample_weight": design.weights, "groups": design.groups, "time": design.time}
+    arrays = {role: each for role, each in read.items() if each is not None and role not in columns}
     facts = Facts(
-        {classes[code]: int(labels.counts[code]) for code in np.argsort(-labels.counts)},
+        {classes[code]: int(counts[code]) for code in np.argsort(-counts)},
         None if focus is None else classes[focus],
         left_out,
         len(folds),
@@ -113,6 +130,7 @@ def prepare(
         unused,
         declared,
         table.is_frame,
+        Beside(columns, arrays, fingerprint(labels.codes)),
     )
     own = without_columns(dataset.X, unused) if keeps_table else None
     still_there = remaining(declared, unused, table.is_frame)

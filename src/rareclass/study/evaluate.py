@@ -15,7 +15,6 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from rareclass._containers import take_rows
-from rareclass._estimators import fit_weighted
 from rareclass._folds import Fold, make_folds
 from rareclass._labels import within_folds
 from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
@@ -38,6 +37,9 @@ class Outcome:
     chosen: tuple[int, int] = (0, 0)  # positions of the classifier's setting and the method's
     curves: dict[str, list[Any]] = field(default_factory=dict)
     error: str | None = None
+
+
+Finished = tuple[int, list[Outcome]]  # a task's position, and its outcomes
 
 
 def evaluate(task: Task, data: Prepared) -> list[Outcome]:
@@ -189,12 +191,7 @@ class _Evaluation:
         return merit
 
     def _trial(self, model: Any, rows: Rows, held_out: Rows) -> Trial:
-        if isinstance(model, ResampledClassifier):  # its own folds must respect groups and time
-            design = rows.design
-            fitted = clone(model).fit(rows.X, rows.y, rows.weights, design.groups, design.time)
-        else:
-            fitted = fit_weighted(clone(model), rows.X, rows.y, rows.weights)
-        return Trial(fitted, held_out, self.classes, self.data.focus)
+        return Trial(rows.fit(clone(model)), held_out, self.classes, self.data.focus)
 
     def _inner_folds(self) -> list[Fold]:
         return make_folds(self.labels, self.design, *self.task.inner, self.task.seed)

@@ -12,6 +12,7 @@ from typing import Any
 
 _LIBRARIES = ("imbalanced-learn", "numba", "numpy", "scikit-learn", "scipy")
 _WITHOUT_SAY_IN_SCORES = ("cli", "diagnosis", "files", "plots", "report", "tables")
+_CACHED_FUNCTION = type(cache(len))
 
 
 @cache
@@ -53,17 +54,20 @@ class _Describer(pickle.Pickler):
             return [obj.fget]
         if isinstance(obj, staticmethod | classmethod):
             return [obj.__func__]
+        if isinstance(obj, _CACHED_FUNCTION):
+            return [obj.__wrapped__]
         if isinstance(obj, ModuleType):
-            return obj.__name__, _release(obj.__name__)
-        if not isinstance(obj, type | FunctionType):
+            name, release = obj.__name__, _release(obj.__name__)
+        elif isinstance(obj, type | FunctionType):
+            name, release = f"{obj.__module__}.{obj.__qualname__}", _release(obj.__module__)
+        else:
             return None
-        name, release = f"{obj.__module__}.{obj.__qualname__}", _release(obj.__module__)
         if (release and "<locals>" not in name) or obj in self._seen:
             return name, release
         self._seen.add(obj)
-        if isinstance(obj, type):
+        if isinstance(obj, type | ModuleType):
             own = {key: value for key, value in vars(obj).items() if _is_authored(key, value)}
-            return name, obj.__bases__, own
+            return name, getattr(obj, "__bases__", ()), own
         used = {key: obj.__globals__.get(key) for key in _names(obj.__code__)}
         cells = [cell.cell_contents for cell in obj.__closure__ or ()]
         return name, obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, used
@@ -73,7 +77,11 @@ def _release(module: str | None) -> str | None:
     package = (module or "").partition(".")[0]
     if package in sys.stdlib_module_names:
         return "standard"
-    return getattr(sys.modules.get(package), "__version__", None)
+    loaded = sys.modules.get(package)
+    # A user's own package has a version too, which does not change with each edit.
+    folders = Path(getattr(loaded, "__file__", None) or "").parts
+    is_fixed = package == "rareclass" or {"site-packages", "dist-packages"} & set(folders)
+    return getattr(loaded, "__version__", None) if is_fixed else None
 
 
 def _is_authored(key: str, value: Any) -> bool:

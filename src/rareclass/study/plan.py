@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from rareclass._estimators import has_pipeline, parameters_named, seeded
+from rareclass._estimators import check_sampler, has_pipeline, parameters_named, seeded
 from rareclass.study.classifiers import find_classifier
 from rareclass.study.methods import Method, find_method
 from rareclass.study.protocols import BASELINES, Protocol
@@ -112,6 +112,7 @@ def build_sampler(
         return None
     if not isinstance(method.source, Method):
         sampler = clone(method.source).set_params(**setting)
+        check_sampler(sampler)
     elif categorical is None:
         sampler = method.source.build_for_matrix(smallest_class, **setting)
     else:

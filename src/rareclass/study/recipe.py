@@ -1,19 +1,73 @@
 """A pair that a comparison scored, as one estimator for the user's own table."""
 
 from collections.abc import Sequence
+from typing import Any, Self
 
+import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import has_fit_parameter
 
+from rareclass._estimators import learner
+from rareclass._features.inputs import read_input
+from rareclass._folds import Design
+from rareclass._labels import read_labels
 from rareclass.classifiers.resampled import ResampledClassifier
 from rareclass.encoding import TableEncoder
-from rareclass.study.data import Facts, remaining, without_columns
+from rareclass.samplers.origins import resample_weighted
+from rareclass.study.data import Beside, Facts, remaining, without_columns
 from rareclass.study.evaluate import threshold_metric
 from rareclass.study.evidence import Pair
+from rareclass.study.fingerprint import fingerprint
 from rareclass.study.plan import Plan, build_classifier, build_sampler
+from rareclass.study.scoring import Rows
 
 
-def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts]) -> Pipeline:
+class Recipe(Pipeline):
+    """A pipeline that fits as a comparison did, with its weights, groups and time."""
+
+    def __init__(
+        self,
+        steps: list[tuple[str, Any]],
+        *,
+        beside: Beside | None = None,
+        transform_input: Any = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(steps, transform_input=transform_input, memory=memory, verbose=verbose)
+        self.beside = beside
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """What is not given comes from the comparison's columns or, for its rows, its arrays."""
+        table, model = read_input(X), self.steps[-1][1]
+        n_rows = table.values.shape[0]
+        labels = read_labels(y, n_rows)
+        given = {"sample_weight": sample_weight, "groups": groups, "time": time}
+        for role in [role for role, each in given.items() if each is None]:
+            if not (self.beside and has_fit_parameter(learner(model)[1], role)):
+                continue
+            if role in self.beside.columns:
+                given[role] = table.column(*table.positions([self.beside.columns[role]], role))
+            elif role in self.beside.arrays:
+                if fingerprint(labels.codes) != self.beside.labels:
+                    raise ValueError(f"The comparison used {role}. Give it to fit for these rows.")
+                given[role] = self.beside.arrays[role]
+        design = Design.read(n_rows, **given)
+        rows = Rows(X, labels.classes[labels.codes], design).take(design.counted(np.arange(n_rows)))
+        for _, step in self.steps[:-1]:
+            if hasattr(step, "fit_resample"):
+                X, y, weights = resample_weighted(step, rows.X, rows.y, rows.weights)
+                rows = Rows(X, y, Design(weights))
+            else:
+                rows = Rows(step.fit_transform(rows.X, rows.y), rows.y, rows.design)
+        rows.fit(model)
+        return self
+
+
+def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts]) -> Recipe:
     """With several data sets, it says nothing of any one's columns or labels."""
     method, classifier = plan.pair(*pair)
     only = datasets[0] if len(datasets) == 1 else None
@@ -23,6 +77,7 @@ def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts
         in_table = remaining(categorical, unused, not only or only.is_frame)
     else:
         first, in_table = TableEncoder(ignore=unused or None, categorical=categorical or None), None
+        first.set_output(transform="default")
     smallest = min(min(each.counts.values()) for each in datasets)
     sampler = build_sampler(method, method.settings[chosen[1]], plan.seed, smallest, in_table)
     model = build_classifier(classifier, classifier.settings[chosen[0]], plan.seed, method)
@@ -34,4 +89,5 @@ def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts
             random_state=plan.seed,
         )
     steps = {"table": first, "sampler": sampler, "classifier": model}
-    return Pipeline([(name, step) for name, step in steps.items() if step is not None])
+    present = [(name, step) for name, step in steps.items() if step is not None]
+    return Recipe(present, beside=only.beside if only else None)

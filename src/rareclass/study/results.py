@@ -161,7 +161,8 @@ class Comparison(Reportable):
     def best_estimator(self) -> Any:
         """The recommended pair as a pipeline that takes your table, ready to fit.
 
-        It has the settings that tuning chose most often.
+        It has the settings that tuning chose most often, and fits with the comparison's
+        `sample_weight`, `groups` and `time`.
         """
         if self.best is None:
             raise ValueError(" ".join(self.conclusion()))

@@ -15,10 +15,8 @@ import joblib
 
 from rareclass._threads import thread_count
 from rareclass.study.data import Prepared
-from rareclass.study.evaluate import Outcome, evaluate
+from rareclass.study.evaluate import Finished, evaluate
 from rareclass.study.plan import Task
-
-Finished = tuple[int, list[Outcome]]  # a task's position, and its outcomes
 
 _WORTH_WORKERS = 8.0  # seconds of work left; workers take two or three to start
 _PLAINLY_LARGE = 1_000_000  # cells
@@ -28,13 +26,13 @@ def run(
     tasks: list[Task], data: Mapping[str, Prepared], n_jobs: int | None, scheduler: Any
 ) -> Generator[Finished, None, None]:
     """Yield each task's outcomes as it finishes."""
-    waiting = deque(enumerate(tasks))
-    if scheduler is not None and waiting:
+    if scheduler is not None and tasks:
         from rareclass.study.cluster import on_cluster
 
-        with on_cluster(scheduler, {task.dataset: data[task.dataset] for task in tasks}) as held:
-            yield from _in_parallel(waiting, held, n_jobs=-1)
+        needed = {task.dataset: data[task.dataset] for task in tasks}
+        yield from on_cluster(tasks, needed, scheduler)
         return
+    waiting = deque(enumerate(tasks))
     n_workers = thread_count(n_jobs)
     is_large = any(each.plain.size > _PLAINLY_LARGE for each in data.values())
     spent: list[float] = []
@@ -43,8 +41,7 @@ def run(
         yield _work(at, task, data[task.dataset])
         spent.append(time.perf_counter() - start)
     if waiting:
-        options = {"backend": "loky", "initializer": _follow_parent, "initargs": (os.getpid(),)}
-        yield from _in_parallel(waiting, data, n_jobs=n_workers, **options)
+        yield from _in_parallel(waiting, data, n_workers)
 
 
 def _is_long(spent: list[float], n_left: int) -> bool:
@@ -55,8 +52,15 @@ def _is_long(spent: list[float], n_left: int) -> bool:
     return usual * n_left > _WORTH_WORKERS or max(spent) > _WORTH_WORKERS
 
 
-def _in_parallel(waiting: Any, data: Mapping[str, Any], **options: Any) -> Iterator[Finished]:
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **options)
+def _in_parallel(waiting: Any, data: Mapping[str, Prepared], n_workers: int) -> Iterator[Finished]:
+    parallel = joblib.Parallel(
+        n_workers,
+        backend="loky",
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+    )
     with _deaf_to_interrupts():
         results = parallel(joblib.delayed(_work)(at, t, data[t.dataset]) for at, t in waiting)
     try:
@@ -71,8 +75,8 @@ def _in_parallel(waiting: Any, data: Mapping[str, Any], **options: Any) -> Itera
             pass
 
 
-def _work(at: int, task: Task, data: Any) -> Finished:
-    return at, evaluate(task, data if isinstance(data, Prepared) else data())
+def _work(at: int, task: Task, data: Prepared) -> Finished:
+    return at, evaluate(task, data)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from rareclass._containers import take_rows
-from rareclass._estimators import margins
+from rareclass._estimators import fit_weighted, margins
 from rareclass._folds import Design
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._metrics import Ranking, confusion, decision_metrics
@@ -33,6 +33,10 @@ class Rows:
 
     def take(self, rows: Integers) -> "Rows":
         return Rows(take_rows(self.X, rows), self.y[rows], self.design.take(rows))
+
+    def fit(self, model: Any) -> Any:
+        design = self.design
+        return fit_weighted(model, self.X, self.y, design.weights, design.groups, design.time)
 
 
 @dataclass(frozen=True)

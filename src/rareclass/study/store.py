@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,17 @@ COMMIT;
 """
 _NAMES = ("dataset", "method", "classifier", "fold", "parameters")
 _PATIENCE = 60  # seconds to wait for another study that writes to the same store
+_MOMENT = 0.2  # seconds that SQLite waits at a time, during which Ctrl-C is not heard
+
+
+def _patiently(action: Callable[..., Any], *arguments: Any) -> Any:
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return action(*arguments)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
 
 
 class Store:
@@ -40,19 +52,24 @@ class Store:
         self._connection = connection
 
     def get(self, key: str) -> dict[str, Any] | None:
-        found = self._connection.execute("SELECT outcome FROM results WHERE key = ?", [key])
+        query = "SELECT outcome FROM results WHERE key = ?"
+        found = _patiently(self._connection.execute, query, [key])
         return next((json.loads(outcome) for (outcome,) in found), None)
 
     def add(self, results: Iterable[tuple[str, dict[str, Any], dict[str, Any]]]) -> None:
         """Each is a key, the names that `stored_scores` shows, and the outcome. All or none."""
+        rows = [
+            (key, *(names[each] for each in _NAMES), json.dumps(outcome))
+            for key, names, outcome in results
+        ]
+        _patiently(self._insert, rows)
+
+    def _insert(self, rows: list[tuple[Any, ...]]) -> None:
         with self._connection:
             self._connection.executemany(
                 f"INSERT OR REPLACE INTO results (key, {', '.join(_NAMES)}, outcome) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (key, *(names[each] for each in _NAMES), json.dumps(outcome))
-                    for key, names, outcome in results
-                ],
+                rows,
             )
 
 
@@ -61,7 +78,7 @@ def open_store(path: PathLike) -> Iterator[Store]:
     """Creates the store if the file is absent or empty. Any other file is refused untouched."""
     check_output(path)
     with _connected(Path(path)) as connection:
-        connection.executescript(_SCHEMA)
+        _patiently(connection.executescript, _SCHEMA)
         yield Store(connection)
 
 
@@ -75,7 +92,7 @@ def stored_scores(path: PathLike) -> pd.DataFrame:
     columns = [*_NAMES, "finished"]
     with _connected(Path(path)) as connection:
         query = f"SELECT {', '.join(columns)}, outcome FROM results ORDER BY rowid"
-        rows = [(row[:-1], json.loads(row[-1])) for row in connection.execute(query)]
+        rows = [(row[:-1], json.loads(row[-1])) for row in _patiently(connection.execute, query)]
     scores = pd.DataFrame([each["scores"] | {"time": each["seconds"]} for _, each in rows])
     return pd.DataFrame([names for names, _ in rows], columns=columns).join(scores)
 
@@ -85,7 +102,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         if path.exists():
             _refuse_foreign(path)
-        with closing(sqlite3.connect(path.absolute(), timeout=_PATIENCE)) as connection:
+        with closing(sqlite3.connect(path.absolute(), timeout=_MOMENT)) as connection:
             yield connection
     except sqlite3.Error as error:
         raise ValueError(f"Cannot use the study store {path}: {error}.") from error

@@ -33,10 +33,11 @@ def conclusion(result: "Comparison") -> list[str]:
         return ["Nothing can be recommended, because no pair was scored on every fold."]
     row = result.leaderboard().loc[best]
     over = "" if len(result.design) == 1 else f" over {len(result.design)} data sets"
+    interval = f" (95% interval {row['low']:.3f} to {row['high']:.3f})" * pd.notna(row["low"])
     sentences = [
         f"Use {title(result, best)}.",
-        f"Its mean {metric}{over} is {row['mean']:.3f} "
-        f"(95% interval {row['low']:.3f} to {row['high']:.3f}).",
+        f"Its mean {metric}{over} is {row['mean']:.3f}{interval}.",
+        *_on_rival(result, best),
         *_on_resampling(result, best),
     ]
     if not result.beats_chance:
@@ -51,6 +52,12 @@ def conclusion(result: "Comparison") -> list[str]:
     return sentences
 
 
+def _on_rival(result: "Comparison", best: Pair) -> Iterator[str]:
+    rival, behind = result.evidence.rival(), -result.leaderboard().loc[best, "lead"]
+    if rival and best[0] in BASELINES and behind >= 0.0005:
+        yield f"The lead of {title(result, rival)}, {behind:.3f}, is too unsure to prefer it."
+
+
 def _on_resampling(result: "Comparison", best: Pair) -> Iterator[str]:
     evidence, board = result.evidence, result.leaderboard()
     rival, resamplers = evidence.rival(), [p for p in evidence.complete() if p[0] not in BASELINES]
@@ -58,6 +65,8 @@ def _on_resampling(result: "Comparison", best: Pair) -> Iterator[str]:
         yield "No baseline was scored, so this does not show that resampling helps."
         return
     if not resamplers:
+        if not all(each.baseline for each in result.plan.methods):
+            yield "No resampler was scored on every fold, so it is not known whether one helps."
         return
     top = resamplers[0] if best[0] in BASELINES else best
     lead, p_value = board.loc[top, ["lead", "p_value"]]
@@ -82,9 +91,11 @@ def _on_threshold(result: "Comparison", best: Pair) -> Iterator[str]:
     recalls = result.leaderboard()["recall"]
     plain, tuned = recalls[best], recalls.get(("threshold", best[1]), 0)
     if tuned > plain + 0.1:
+        (facts,) = result.design.values()
+        rows = "each class, on average," if facts.positive is None else "the positive rows"
         yield (
-            f"For yes-or-no answers, tune its threshold: it then finds {tuned:.0%} of the rare "
-            f"rows instead of {plain:.0%}, at the price of more false alarms."
+            f"For yes-or-no answers, tune its threshold: it then finds {tuned:.0%} of {rows} "
+            f"instead of {plain:.0%}, at the price of more false alarms."
         )
 
 
@@ -96,7 +107,10 @@ def how_measured(result: "Comparison") -> Iterator[str]:
         )
         return
     (facts,) = result.design.values()
-    yield f"{_classes(facts)} Scores are means over {facts.n_folds} folds{_kept_apart(facts)}."
+    if facts.n_folds == 1:
+        yield f"{_classes(facts)} Scores are from a single fold, which cannot prove a lead."
+    else:
+        yield f"{_classes(facts)} Scores are means over {facts.n_folds} folds{_kept_apart(facts)}."
     yield (
         "Each p tests a lead over the best pair that resamples nothing. It allows for overlapping "
         "folds and for the number of tries."
@@ -124,8 +138,7 @@ def summary(result: "Comparison") -> str:
     if len(result.design) > 1:
         picks = {name: result.on(name).best for name in result.design}
         lines = [
-            f"  {name}: {' with '.join(pair[::-1]) if pair else 'failed'}"
-            for name, pair in picks.items()
+            f"  {name}: {title(result, pair) if pair else 'failed'}" for name, pair in picks.items()
         ]
         blocks.append("\n".join(["On each data set alone:", *lines]))
     if failures := list(_failures(result)):
@@ -162,7 +175,7 @@ def _leaderboard(result: "Comparison") -> str:
 def _with_interval(row: pd.Series) -> str:
     if pd.isna(row["mean"]):
         return "no probabilities"
-    return f"{row['mean']:.3f} ({row['low']:.2f} to {row['high']:.2f})"
+    return f"{row['mean']:.3f}" + f" ({row['low']:.2f} to {row['high']:.2f})" * pd.notna(row["low"])
 
 
 def _number(value: float) -> str:
