@@ -108,7 +108,7 @@ def test_an_output_is_replaced_but_never_the_input(claims, resample, output):
 
 
 def test_infinity_is_located_by_line(tmp_path, resample):
-    with pytest.raises(SystemExit, match="Line 5, column 'size' has an infinite value"):
+    with pytest.raises(SystemExit, match="line 5, column 'size': it has an infinite value"):
         resample(table_with(tmp_path, "ab" + "a" * 9, cell="inf"), *RBU)
 
 

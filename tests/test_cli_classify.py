@@ -116,7 +116,7 @@ def test_noise_is_called_noise(classify):
     [
         (NEW.drop(columns="speed"), {}, "no column 'speed'"),
         (NEW.assign(predicted="x"), {}, "predicted"),
-        (NEW.assign(size=NEW["size"].mask(NEW.index == 4, np.inf)), {}, "Line 6, column 'size'"),
+        (NEW.assign(size=NEW["size"].mask(NEW.index == 4, np.inf)), {}, "line 6, column 'size'"),
         (NEW, {"output": "train.csv"}, "is the input file"),
         (NEW, {"output": "new.csv"}, "is the input file"),
         (NEW, {"options": "--classifier knn --method weights"}, "knn has no class weights"),

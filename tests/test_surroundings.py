@@ -4,8 +4,10 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pytest
 from plain import blobs
 
 import rareclass
@@ -37,3 +39,16 @@ def test_spawned_workers():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         rows, _ = pool.apply(sampler.fit_resample, blobs())
     np.testing.assert_array_equal(rows, sampler.fit_resample(*blobs())[0])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_or_a_closed_pipe_behind_the_output_gives_no_traceback():
+    command, options = [sys.executable, "-m", "rareclass", "methods"], {"stderr": subprocess.PIPE}
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, **options)
+    assert (done.returncode, done.stderr) == (1, b"Error: [Errno 28] No space left on device\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(command, stdout=writer, **options)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")

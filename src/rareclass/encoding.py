@@ -58,9 +58,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """`fit` and `transform`, in one reading of the table."""
         return self._matrix(self._learn(X))
 
     def transform(self, X: Any) -> Any:
+        """The numbers, and then a column for each category."""
         check_is_fitted(self)
         table = read_input(X)
         validate_data(self, X, reset=False, skip_check_array=True)

@@ -4,7 +4,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_expit, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
@@ -248,7 +247,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
 def _team_margins(team: list[Any], X: Any) -> Floats:
     """The log odds of the members' mean probability."""
-    each = np.array([margins(member, X) for member in team])
     if len(team) == 1:
-        return each[0]
-    return logsumexp(log_expit(each), axis=0) - logsumexp(log_expit(-each), axis=0)
+        return margins(team[0], X)
+    odds = np.exp(np.array([margins(member, X) for member in team]).clip(-700, 700))
+    against = 1 / (1 + odds)
+    return np.log((odds * against).sum(axis=0)) - np.log(against.sum(axis=0))

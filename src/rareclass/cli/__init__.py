@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit("\n".join([f"Error: {error}", *getattr(error, "__notes__", [])]))
     except MemoryError:
         sys.exit("Error: There is not enough memory for this table.")
-    except BrokenPipeError:
-        # Python flushes once more as it exits, and would report the same fault.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+    except OSError as error:  # such as a full disk, or a closed pipe, behind standard output
+        if arguments is None:  # Python flushes once more as it exits, and would fail again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1 if isinstance(error, BrokenPipeError) else f"Error: {error}")

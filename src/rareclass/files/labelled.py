@@ -79,10 +79,8 @@ def by_line(table: Table) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
             yield
     except CellError as error:
-        where = f"Line {table.line(error.row)}, column {error.column!r}"
-        located = TableError(f"{where} has {error.problem}. Correct it, or leave the column out.")
-        located.add_note(f"The file is {table.path}.")
-        raise located from None
+        problem = f"it has {error.problem}. Correct it, or leave the column out."
+        raise table.error_at(str(error.column), error.row, problem) from None
 
 
 def _find_target(table: Table, target: str | None) -> str:

@@ -75,7 +75,7 @@ def _leaderboard(result: Comparison, best: Pair, leaders: pd.DataFrame, n_scored
         (
             _name(pair),
             f"{row['mean']:.3f}",
-            f"{row['low']:.3f} to {row['high']:.3f}",
+            " to ".join(map(_figure, row[["low", "high"]].dropna())),
             "" if pair == rival else _figure(row["lead"], "+z.3f"),
             "<0.001" if row["p_value"] < 0.001 else _figure(row["p_value"]),
         )

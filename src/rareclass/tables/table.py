@@ -107,7 +107,7 @@ class Table:
             text = (column.cells[missing[0]].as_py() or "").strip()
             shown = f" ({text!r})" if text else ""
             others = f", the first of {len(missing)}" if len(missing) > 1 else ""
-            raise self._error(
+            raise self.error_at(
                 name, missing[0], f"the label is missing{shown}{others}. Every row needs a class."
             )
         self._labels[name] = TypedColumn.of_text(labels)
@@ -259,8 +259,9 @@ class Table:
         except UnreadableCell as error:
             cells = pc.utf8_trim_whitespace(self._source.columns[name].cells)
             row = pc.index(cells, error.text).as_py()
-            raise self._error(name, row, f"{error.text!r} {error.problem}") from None
+            raise self.error_at(name, row, f"{error.text!r} {error.problem}") from None
 
-    def _error(self, name: str, row: int, problem: str) -> TableError:
+    def error_at(self, name: str, row: int, problem: str) -> TableError:
+        """An error that names the file, the column, and the line of the row at this position."""
         unit = "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
         return TableError(f"{self.path}, {unit} {self.line(row)}, column {name!r}: {problem}")
