@@ -31,7 +31,7 @@ _ALL = [
     Classifier(
         "boosting",
         "gradient boosting",
-        "sklearn.ensemble:HistGradientBoostingClassifier",
+        "rareclass.classifiers.boosting:BundledBoosting",
         {"l2_regularization": 1.0},
     ),
     Classifier("forest", "a random forest", "sklearn.ensemble:RandomForestClassifier"),
