@@ -1,56 +1,51 @@
-"""`compare` against GridSearchCV over an imbalanced-learn pipeline: same grids, folds and cores."""
+"""`compare` against GridSearchCV over an imbalanced-learn pipeline: same grids, folds and cores.
 
+Each side starts its own worker processes, and that counts in its time.
+"""
+
+import argparse
 import time
 import warnings
 
 import numpy as np
-import pandas as pd
 from harness import print_header, print_row
-from imblearn.over_sampling import SMOTE
+from imblearn.metrics import geometric_mean_score
 from imblearn.pipeline import Pipeline
-from imblearn.under_sampling import EditedNearestNeighbours
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 from sklearn import metrics
-from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratifiedKFold
 
 import rareclass
+from rareclass._estimators import seeded
 from rareclass.datasets import load_keel
+from rareclass.study.classifiers import CLASSIFIERS
+from rareclass.study.methods import METHODS
+from rareclass.study.protocols import PROTOCOLS
 
-SETS = ("glass4", "yeast4", "abalone19")
-METHODS = {
-    "rbu": (
-        rareclass.RadialUndersampler(standardize=False, random_state=0),
-        {"gamma": [0.01, 0.1, 1.0, 10.0], "ratio": [0.5, 0.75, 1.0]},
-    ),
-    "smote": (
-        SMOTE(random_state=0),
-        {"k_neighbors": [1, 3, 5, 7, 9], "sampling_strategy": [0.5, 0.75, 1.0]},
-    ),
-    "enn": (EditedNearestNeighbours(), {"n_neighbors": [1, 3, 5, 7]}),
-}
-CLASSIFIERS = {
-    "cart": DecisionTreeClassifier(random_state=0),
-    "knn": KNeighborsClassifier(),
-    "nb": GaussianNB(),
-    "svm": SVC(),
-}
+PAPER = PROTOCOLS["paper"]
+GRIDS = {"RBU": ["rbu"], "RBU, SMOTE, ENN": ["rbu", "smote", "enn"], "All 18": PAPER.methods}
+WORK = [
+    *(("RBU", name) for name in ("glass4", "yeast4", "abalone19")),
+    *(("RBU, SMOTE, ENN", name) for name in ("glass4", "yeast4", "abalone19")),
+    ("All 18", "yeast-2_vs_4"),
+]
 JUDGED = ["f1", "balanced_accuracy", "g_mean"]
 
 
-def judged(truth, predicted):
-    """From one confusion matrix, so that the peer spends no more on scoring than it must."""
-    (rejected, alarms), (misses, hits) = metrics.confusion_matrix(truth, predicted)
+def by_library(model, X, y):
+    predicted = model.predict(X)
+    scorers = metrics.f1_score, metrics.balanced_accuracy_score, geometric_mean_score
+    return [score(y, predicted) for score in scorers]
+
+
+def by_counts(model, X, y):
+    (rejected, alarms), (misses, hits) = np.bincount(2 * y + model.predict(X), None, 4).reshape(
+        2, 2
+    )
     recall, specificity = hits / (hits + misses), rejected / (rejected + alarms)
     f1 = 2 * hits / (2 * hits + alarms + misses)
     return f1, (recall + specificity) / 2, np.sqrt(recall * specificity)
-
-
-def criterion(model, X, y):
-    return np.mean(judged(y, model.predict(X)))
 
 
 def first_best(results):
@@ -58,45 +53,69 @@ def first_best(results):
     return int(np.nan_to_num(results["mean_test_score"], nan=-1).round(12).argmax())
 
 
-def search(X, y, fit, test, method, classifier):
-    sampler, grid = METHODS[method]
+def search(X, y, fit, test, method, classifier, judge, n_jobs):
+    settings, smallest = ParameterGrid(METHODS[method].paper_grid), y[fit].sum()
+    samplers = [seeded(METHODS[method].build_for_matrix(smallest, **each), 0) for each in settings]
     encoder = rareclass.TableEncoder().fit(X[fit])
-    model = GridSearchCV(
-        Pipeline([("sampler", sampler), ("classifier", CLASSIFIERS[classifier])]),
-        {f"sampler__{name}": values for name, values in grid.items()},
-        scoring=criterion,
-        refit=first_best,
-        cv=RepeatedStratifiedKFold(n_splits=2, n_repeats=3, random_state=0),
+    model = Pipeline(
+        [("sampler", samplers[0]), ("model", seeded(CLASSIFIERS[classifier].build(), 0))]
     )
+    if len(samplers) > 1:
+        model = GridSearchCV(
+            model,
+            {"sampler": samplers},
+            scoring=lambda *given: np.mean(judge(*given)),
+            refit=first_best,
+            cv=RepeatedStratifiedKFold(n_splits=2, n_repeats=3, random_state=0),
+            n_jobs=n_jobs,
+        )
     with warnings.catch_warnings(action="ignore"):
         model.fit(encoder.transform(X[fit]), y[fit])
-    return judged(y[test], model.predict(encoder.transform(X[test])))
+    return judge(model, encoder.transform(X[test]), y[test])
 
 
-def by_grid_search(X, y, n_jobs):
-    """Whole searches run side by side, which suits the peer better than its own `n_jobs`."""
-    folds = list(RepeatedStratifiedKFold(n_splits=2, n_repeats=5, random_state=0).split(X, y))
-    tasks = [(*fold, m, c) for fold in folds for m in METHODS for c in CLASSIFIERS]
-    return pd.DataFrame(Parallel(n_jobs)(delayed(search)(X, y, *task) for task in tasks))
+def searches(X, y, methods):
+    folds = RepeatedStratifiedKFold(n_splits=2, n_repeats=5, random_state=0).split(X, y)
+    return [(X, y, *fold, m, c) for fold in folds for m in methods for c in PAPER.classifiers]
 
 
-def by_compare(X, y, n_jobs):
-    options = {"methods": METHODS, "classifiers": CLASSIFIERS, "baselines": False}
-    return rareclass.compare(X, y, protocol="paper", n_jobs=n_jobs, **options).scores[JUDGED]
+def as_usual(X, y, methods):
+    """Each search uses every core, and the libraries' own metrics."""
+    return [search(*given, by_library, -1) for given in searches(X, y, methods)]
+
+
+def tuned_by_hand(X, y, methods):
+    """Whole searches run side by side, and the metrics come from one count."""
+    return Parallel(-1)(delayed(search)(*each, by_counts, 1) for each in searches(X, y, methods))
+
+
+def by_compare(X, y, methods):
+    return rareclass.compare(X, y, protocol="paper", methods=methods, baselines=False).scores[
+        JUDGED
+    ]
 
 
 def timed(function, *arguments):
+    get_reusable_executor().shutdown()
     start = time.perf_counter()
     return function(*arguments), time.perf_counter() - start
 
 
-if __name__ == "__main__":
-    print_header("Data", "GridSearchCV", "compare", "Ratio", "Equal scores")
-    by_compare(*load_keel(SETS[0]), 1)  # load the kernels
-    for name in SETS:
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=GRIDS, nargs="+", default=GRIDS)
+    chosen = parser.parse_args().only
+    print_header("Grids", "Data", "compare", "GridSearchCV", "Tuned by hand", "Equal scores")
+    by_compare(*load_keel("glass4"), ["rbu"])  # load the kernels
+    for grid, name in (each for each in WORK if each[0] in chosen):
         X, y = load_keel(name)
-        theirs, peer = timed(by_grid_search, X, y, -1)
-        ours, own = timed(by_compare, X, y, -1)
-        n_equal = np.isclose(theirs, ours, rtol=0, atol=1e-12).all(axis=1).sum()
-        cells = f"{peer:.1f} s", f"{own:.1f} s", f"{peer / own:.1f}x", f"{n_equal} of {len(ours)}"
-        print_row(f"{name}, {len(y):,} rows", *cells)
+        ours, own = timed(by_compare, X, y, GRIDS[grid])
+        peers = [timed(peer, X, y, GRIDS[grid]) for peer in (as_usual, tuned_by_hand)]
+        is_equal = np.isclose([scores for scores, _ in peers], ours, rtol=0, atol=1e-12)
+        times = (f"{peer:.1f} s, {peer / own:.1f}x" for _, peer in peers)
+        equal = f"{is_equal.all(axis=(0, 2)).sum()} of {len(ours)}"
+        print_row(grid, f"{name}, {len(y):,} rows", f"{own:.1f} s", *times, equal)
+
+
+if __name__ == "__main__":
+    main()

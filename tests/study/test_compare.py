@@ -299,6 +299,7 @@ def test_worker_processes_give_the_same_scores(monkeypatch):
 
 def test_short_work_starts_no_workers(monkeypatch):
     monkeypatch.setattr(run, "_WORTH_WORKERS", 1e6)
+    monkeypatch.setattr(run, "_WORTH_WARM_WORKERS", 1e6)
     Spy.fits.clear()
     quick(classifiers=Spy(), n_jobs=2, baselines=False)
     assert len(Spy.fits) == 10

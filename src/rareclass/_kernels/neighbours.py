@@ -16,7 +16,7 @@ from rareclass._kernels.search import (
 )
 from rareclass._kernels.spatial_order import spatial_order
 from rareclass._kernels.sums import SEARCH_SLOWDOWN, steps_per_pair
-from rareclass._kernels.tiles import row_distances
+from rareclass._kernels.tiles import pack, row_distances
 from rareclass._threads import Workers, spans
 
 _JUST_UNDER = 1 - 1e-12  # a row that only ties with the farthest so far does not displace it
@@ -43,6 +43,27 @@ def nearest_others(points: Points, rows: Integers, count: int, workers: Workers)
     tasks = spans(len(slots), n_rows * steps_per_pair(points) * SEARCH_SLOWDOWN, _BATCH)
     workers.run("Finding neighbours", run, tasks)
     return order[found[back]]
+
+
+def least_distances(rows: Floats, queries: Floats, count: int) -> Floats:
+    """For each query, its `count` least squared distances to a few rows, padded with infinity."""
+    found, squared = (
+        np.zeros((len(queries), count), np.int64),
+        np.full((len(queries), count), np.inf),
+    )
+    _scan(pack(rows), len(rows), queries, np.empty(LANES), found, squared)
+    return squared
+
+
+@compiled
+def _scan(
+    tiles: Floats, n_rows: int, queries: Floats, buffer: Floats, found: Integers, squared: Floats
+) -> None:
+    for query in range(len(queries)):
+        for tile in range(len(tiles)):
+            bound = squared[query, -1]
+            distances = row_distances(tiles, tile, queries, query, tiles.shape[1], bound)
+            _offer(distances, tile, n_rows, n_rows, buffer, found, squared, query)
 
 
 @compiled

@@ -4,6 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache
 from time import perf_counter
@@ -24,6 +25,7 @@ from rareclass.study.plan import Setting, Task, build_classifier, build_sampler
 from rareclass.study.protocols import sign
 from rareclass.study.resampling import Resampler
 from rareclass.study.scoring import Rows, Trial
+from rareclass.study.shortcuts import quickly_fitted
 
 _ENOUGH_RARE_ROWS = 500  # held out, to place a threshold
 
@@ -111,6 +113,8 @@ class _Evaluation:
             Rows(X, self.classes[data.labels.codes[rows]], data.design.take(rows))
             for X, rows in zip(tables, (fit, test), strict=True)
         )
+        self._checked: set[int] = set()
+        self._samplers: dict[tuple[int, int], Any] = {}
         self.models = [
             [build_classifier(each, setting, task.seed, task.method) for setting in each.settings]
             for each in task.classifiers
@@ -133,7 +137,7 @@ class _Evaluation:
                     rows = resample(setting)
                 for at, outcome in users.items():
                     with _charged_to([outcome]), _timed([outcome]):
-                        trial = self._trial(self._final(at), rows, self.test)
+                        trial = self._trial(rows.fit(clone(self._final(at))), self.test)
                         outcome.scores, outcome.curves = trial.scores(), trial.curves()
 
     def _final(self, at: int) -> Any:
@@ -184,22 +188,28 @@ class _Evaluation:
                 self.outcomes[at].error = f"Every setting failed. {_reason(failures[at])}"
 
     def _merit(self, model: Any, rows: Rows, held_out: Rows) -> float:
-        scores = self._trial(model, rows, held_out).scores(self.task.criterion)
+        # The first fit is the classifier's own, which checks its parameters.
+        is_checked = id(model) in self._checked
+        fitted = quickly_fitted(model, rows) if is_checked else rows.fit(clone(model))
+        scores = self._trial(fitted, held_out).scores(self.task.criterion)
+        self._checked.add(id(model))
         merit = sum(sign(name) * score for name, score in scores.items()) / len(scores)
         if np.isnan(merit):
             raise ValueError("The Brier score needs a classifier that gives probabilities.")
         return merit
 
-    def _trial(self, model: Any, rows: Rows, held_out: Rows) -> Trial:
-        return Trial(rows.fit(clone(model)), held_out, self.classes, self.data.focus)
+    def _trial(self, fitted: Any, held_out: Rows) -> Trial:
+        return Trial(fitted, held_out, self.classes, self.data.focus)
 
     def _inner_folds(self) -> list[Fold]:
         return make_folds(self.labels, self.design, *self.task.inner, self.task.seed)
 
     def _resampler(self, rows: Rows) -> Resampler:
         def build(setting: Setting, smallest_class: int) -> Any:
-            task = self.task
-            return build_sampler(task.method, setting, task.seed, smallest_class, self.categorical)
+            if (key := (id(setting), smallest_class)) not in self._samplers:
+                given = self.task.method, setting, self.task.seed, smallest_class, self.categorical
+                self._samplers[key] = build_sampler(*given)
+            return deepcopy(self._samplers[key])
 
         return Resampler(rows, self.task.method.settings, build)
 

@@ -1,5 +1,6 @@
 """Run tasks in this process, on local workers or on a Dask cluster, through one loop."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -14,11 +15,13 @@ from typing import Any
 import joblib
 
 from rareclass._threads import thread_count
+from rareclass.study import worker
 from rareclass.study.data import Prepared
 from rareclass.study.evaluate import Finished, evaluate
 from rareclass.study.plan import Task
 
-_WORTH_WORKERS = 8.0  # seconds of work left; workers take two or three to start
+_WORTH_WORKERS = 5.0  # seconds of work left; workers take about two to start
+_WORTH_WARM_WORKERS = 0.3
 _PLAINLY_LARGE = 1_000_000  # cells
 
 
@@ -49,7 +52,9 @@ def _is_long(spent: list[float], n_left: int) -> bool:
         return False
     # The first tasks also pay for imports and for loading kernels, so the slowest does not count.
     usual = (sum(spent) - max(spent)) / max(1, len(spent) - 1)
-    return usual * n_left > _WORTH_WORKERS or max(spent) > _WORTH_WORKERS
+    is_warm = any(each.name.startswith("Loky") for each in multiprocessing.active_children())
+    least = _WORTH_WARM_WORKERS if is_warm else _WORTH_WORKERS
+    return usual * n_left > least or max(spent) > _WORTH_WORKERS
 
 
 def _in_parallel(waiting: Any, data: Mapping[str, Prepared], n_workers: int) -> Iterator[Finished]:
@@ -58,7 +63,7 @@ def _in_parallel(waiting: Any, data: Mapping[str, Prepared], n_workers: int) -> 
         backend="loky",
         return_as="generator_unordered",
         batch_size=1,
-        initializer=_follow_parent,
+        initializer=worker.start,
         initargs=(os.getpid(),),
     )
     with _deaf_to_interrupts():
@@ -90,15 +95,3 @@ def _deaf_to_interrupts() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
-
-
-def _follow_parent(parent: int) -> None:
-    """A worker must not outlive a parent that was killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,19 @@
+"""The first thing that a local worker process runs, before it imports anything heavy."""
+
+import gc
+import os
+import threading
+import time
+
+
+def start(parent: int) -> None:
+    gc.set_threshold(200_000)  # or the libraries' objects are searched again and again as they load
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A worker must not outlive a parent that was killed."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
