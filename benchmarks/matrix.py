@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 
 import rareclass
 
-PATIENCE, LEAST_WAIT = 2.5, 4.0
+PATIENCE, LEAST_WAIT = 2.2, 3.0
 SIZES, USUAL, SHARE = (1000, 30_000, 300_000), 30_000, 0.03
 
 
@@ -95,9 +95,10 @@ CASES = {
 
 
 def is_timed(case, name):
-    """All pairs of 300,000 rows take minutes, so they are timed on the narrow array alone."""
-    is_quadratic = name in ("RBU, gamma 1", "Walk")
-    return not (is_quadratic and "300,000" in case and case != "300,000 x 10")
+    """All pairs of 300,000 rows take minutes, so they are timed once: RBU on the narrow array."""
+    if "300,000" not in case or name not in ("RBU, gamma 1", "Walk"):
+        return True
+    return (case, name) == ("300,000 x 10", "RBU, gamma 1")
 
 
 def use(estimator, in_pipeline, X, y):

@@ -72,6 +72,13 @@ def test_probabilities_are_at_the_true_rate(estimator, sampler):
     assert brier_score_loss(y, shares) < 1.1 * brier_score_loss(y, plain)
 
 
+def test_thinning_a_large_class_barely_moves_the_calibration(monkeypatch):
+    thinned = fitted(data=NEW).predict_proba(TRAIN[0])
+    monkeypatch.setattr("rareclass.classifiers.calibration._MOST_ROWS", 10**6)
+    whole = fitted(data=NEW).predict_proba(TRAIN[0])
+    assert 0 < np.abs(thinned - whole).max() < 0.01
+
+
 def test_a_classifier_without_probabilities_gets_them():
     assert fitted(SVC(), RadialUndersampler()).predict_proba(NEW[0][:4000])[
         :, 1

@@ -17,7 +17,8 @@ from rareclass._threads import spans
 
 _TOLERANCE = 1e-8
 _USUAL_PASSES = 12
-_MOST_STORED_ROWS = 13_000  # half of their W takes 680 MB
+_STORED_ROWS = 13_000  # half of their W takes 680 MB
+_ROWS_A_COLUMN = 20  # half of W is then ten times the size of the rows themselves
 _CACHED_ROWS, _WIDE = 2500, 24
 
 
@@ -49,7 +50,8 @@ def visit_shares(graph: Sources, alpha: float) -> Floats:
 
 def _is_worth_storing(points: Points) -> bool:
     """On narrow rows, measuring the edges again at each pass is as quick as reading them."""
-    most = _MOST_STORED_ROWS if points.width >= _WIDE else _CACHED_ROWS
+    most = max(_STORED_ROWS, _ROWS_A_COLUMN * points.width)
+    most = most if points.width >= _WIDE else _CACHED_ROWS
     return len(points) <= most and not points.is_sparse
 
 

@@ -14,12 +14,15 @@ from rareclass.classifiers.recalibration import Recalibration
 # Log odds suit a linear model as they are. Forests and naive Bayes need their extremes drawn in.
 _SOFTENINGS = (0.0, 0.003, 0.05, 1.0)
 _FAINT = 1e-3
+_MOST_ROWS = 4000  # of a class: plenty for a few parameters
 
 
 class Calibration:
     """Platt's sigmoid or, for three or more classes, its softmax. It never reverses a ranking."""
 
     def __init__(self, margins: Floats, codes: Integers, weights: Floats | None) -> None:
+        if np.bincount(codes).max() > _MOST_ROWS:
+            margins, codes, weights = _thinned(margins, codes, weights)
         if margins.shape[1] == 2:
             self._curve = _Curve(margins[:, 1], codes == 1, weights)
         else:  # sigmoids of one class against the rest lose the true rates when made to sum to 1
@@ -32,6 +35,22 @@ class Calibration:
             return self._softmax(_shares(margins))
         shares = self._curve(margins[:, 1])
         return np.column_stack([1 - shares, shares])
+
+
+def _thinned(
+    margins: Floats, codes: Integers, weights: Floats | None
+) -> tuple[Floats, Integers, Floats]:
+    """In each class, the middle row of each run of like margins, with the run's whole weight."""
+    kept, totals = [], []
+    for code in range(margins.shape[1]):
+        rows = np.flatnonzero(codes == code)
+        rows = rows[margins[rows, code].argsort()]
+        edges = np.unique(np.linspace(0, len(rows), _MOST_ROWS + 1).astype(np.int64))
+        kept.append(rows[(edges[:-1] + edges[1:]) // 2])
+        own = np.ones(len(rows)) if weights is None else weights[rows]
+        totals.append(np.add.reduceat(own, edges[:-1]))
+    rows = np.concatenate(kept)
+    return margins[rows], codes[rows], np.concatenate(totals)
 
 
 def _shares(margins: Floats) -> Floats:

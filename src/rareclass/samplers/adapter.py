@@ -51,7 +51,7 @@ class TableAdapter(TableSampler):
     """Run an imbalanced-learn sampler on standardised distances, and return the user's own rows.
 
     Kept rows come first, in their order. A new row takes its dates and missing cells from its
-    seed, a row of its class nearby. Under SMOTE, the seed's neighbours vote on its categories.
+    seed, a row of its class nearby. Under SMOTE, its neighbours vote on its categories.
     Random undersampling and oversampling read only the labels, and give exact copies of rows.
 
     Parameters
@@ -179,6 +179,13 @@ class TableAdapter(TableSampler):
         sampler = self._configured(labels, targets, rng)
         if not (targets or self._cleans):
             return everyone, everyone[:0], points.take(everyone[:0])
+        if (
+            type(sampler) is RandomUnderSampler
+        ):  # its very draws, without its passes over the labels
+            is_kept = np.ones(len(points), dtype=bool)
+            for code, target in targets.items():
+                is_kept[rng.permutation(np.flatnonzero(labels.codes == code))[target:]] = False
+            return np.flatnonzero(is_kept), everyone[:0], points.take(everyone[:0])
         if sampler.__sklearn_tags__().sampler_tags.sample_indices:
             sampler.fit_resample(encoder.matrix(points), labels.codes)
             if self._grows:

@@ -23,7 +23,13 @@ def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -
         strategy = strategy(labels.classes[labels.codes])
     if isinstance(strategy, dict):
         strategy = _by_code(strategy, labels)
-    asked = check_sampling_strategy(strategy, labels.codes, direction)
+    if strategy == "auto":  # the usual case needs no pass over the labels
+        grows = direction == "over-sampling"
+        fixed = labels.counts.argmax() if grows else labels.counts.argmin()
+        asked = dict(enumerate(labels.counts[fixed] - grows * labels.counts))
+        del asked[int(fixed)]
+    else:
+        asked = check_sampling_strategy(strategy, labels.codes, direction)
     if asked is None:
         raise ValueError(f"sampling_strategy cannot be {strategy!r}.")
     targets = {}

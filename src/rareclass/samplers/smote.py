@@ -13,20 +13,21 @@ from rareclass._threads import Workers
 def smote(own: Points, n_new: int, k: int, rng: Any, workers: Workers) -> tuple[Integers, Points]:
     """The seeds of new points among a class's own, and those points.
 
-    Each lies between its seed and one of the seed's `k` neighbours, who vote on its categories.
-    It draws as imbalanced-learn does, so on numbers the two make the same rows.
+    Each lies between a row and one of its `k` neighbours, who vote on its categories. The nearer
+    end is its seed. It draws as imbalanced-learn does, so on numbers the two make the same rows.
     """
     neighbours = nearest_others(own, np.arange(len(own)), k, workers)
-    seeds, which = np.divmod(rng.randint(neighbours.size, size=n_new), k)
-    steps = rng.uniform(size=(n_new, 1))
-    starts, made = own.take(seeds).values, own.take(neighbours[seeds, which]).values
+    rows, which = np.divmod(rng.randint(neighbours.size, size=n_new), k)
+    others, steps = neighbours[rows, which], rng.uniform(size=(n_new, 1))
+    seeds = np.where(steps[:, 0] > 0.5, others, rows)
+    starts, made = own.take(rows).values, own.take(others).values
     if own.is_sparse:
         return seeds, Points((starts + (made - starts) * steps).tocsr(), own.n_numeric)
     made -= starts
     made *= steps
     made += starts
     for column in range(own.n_numeric, own.width):
-        made[:, column] = _commonest(own.values[neighbours, column])[seeds]
+        made[:, column] = _commonest(own.values[neighbours, column])[rows]
     return seeds, Points(made, own.n_numeric)
 
 
