@@ -5,6 +5,7 @@ Each takes any container, and scales or encodes it first, as rareclass does.
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from imblearn.ensemble import BalancedRandomForestClassifier
 from imblearn.over_sampling import SMOTE, SMOTEN
 from imblearn.pipeline import make_pipeline
@@ -25,6 +26,8 @@ def _is_categorical(X):
 
 
 def _numbers(X):
+    if isinstance(X, pl.DataFrame):  # imbalanced-learn's samplers fail on those
+        return X.to_numpy()
     return OneHotEncoder(sparse_output=False).fit_transform(X) if _is_categorical(X) else X
 
 
@@ -55,7 +58,7 @@ def rbo(X, y):
 
 
 def centroids(X, y):
-    ClusterCentroids(random_state=0).fit_resample(_scaled(X), y)
+    ClusterCentroids(random_state=0).fit_resample(_scaled(X), np.asarray(y))
 
 
 def smote(X, y):
@@ -63,11 +66,13 @@ def smote(X, y):
         SMOTEN(random_state=0).fit_resample(X, y)
     else:
         scaler = StandardScaler(with_mean=not sparse.issparse(X))
-        rows, _ = SMOTE(random_state=0).fit_resample(scaler.fit_transform(X), y)
+        rows, _ = SMOTE(random_state=0).fit_resample(scaler.fit_transform(X), np.asarray(y))
         scaler.inverse_transform(rows, copy=False)
 
 
 def undersample(X, y):
+    if isinstance(X, pl.DataFrame):
+        X, y = X.to_numpy(), y.to_numpy()
     RandomUnderSampler(random_state=0).fit_resample(X, y)
 
 
@@ -81,7 +86,7 @@ def walk(X, y):
 
 
 def balanced_forest(X, y):
-    X, n_jobs = _numbers(X), -1 if len(y) > 5000 else 1
+    X, y, n_jobs = _numbers(X), np.asarray(y), -1 if len(y) > 5000 else 1
     BalancedRandomForestClassifier(n_jobs=n_jobs, random_state=0).fit(X, y).predict_proba(X)
 
 

@@ -79,6 +79,13 @@ def test_thinning_a_large_class_barely_moves_the_calibration(monkeypatch):
     assert 0 < np.abs(thinned - whole).max() < 0.01
 
 
+@pytest.mark.parametrize("sampler", [RandomUnderSampler(), SMOTE()])
+def test_imbalanced_learns_samplers_work_on_any_frame(sampler, convert):
+    X = convert(pd.DataFrame(TRAIN[0]).add_prefix("x"))
+    on_frame, on_array = fitted(sampler=sampler, data=(X, TRAIN[1])), fitted(sampler=sampler)
+    np.testing.assert_allclose(on_frame.predict_proba(X), on_array.predict_proba(TRAIN[0]), 1e-4)
+
+
 def test_a_classifier_without_probabilities_gets_them():
     assert fitted(SVC(), RadialUndersampler()).predict_proba(NEW[0][:4000])[
         :, 1

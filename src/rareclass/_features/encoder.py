@@ -130,10 +130,14 @@ class Encoder:
         return cells.sorted_indices()
 
     def in_user_units(self, shifts: Any) -> Any:
-        """Shifts of the points, dense or CSR, as shifts of the table's own movable columns."""
+        """Shifts of the points, dense or CSR, as shifts of the table's own movable columns.
+
+        Dense ones may be overwritten.
+        """
         axes, shape = self._movable_axes, (shifts.shape[1], len(self.names))
         if len(axes) == len(self.names) and not sparse.issparse(shifts):
-            return shifts * self.scaling.scale
+            shifts *= self.scaling.scale
+            return shifts
         return shifts @ sparse.csr_array(
             (self.scaling.scale[axes], (axes, self.measured[axes])), shape
         )
@@ -207,9 +211,9 @@ class Encoder:
             numbers = numbers[:, self._numeric]
         if self._keeps_sparse:
             numbers = sparse.csr_array(numbers, dtype=np.float64)
-        else:  # one memory order, so that sums round alike whatever the container
+        else:  # the width alone sets the memory order, so that sums round alike in any container
             numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
-            numbers = np.asfortranarray(numbers, dtype=np.float64)
+            numbers = np.asarray(numbers, np.float64, "C" if numbers.shape[1] > _NARROW else "F")
         scaling.refuse_infinite(numbers, table.names, self._numeric)
         return numbers
 

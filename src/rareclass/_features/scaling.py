@@ -10,6 +10,8 @@ from scipy import sparse
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass.errors import CellError
 
+_BLOCK_CELLS = 40_000
+
 
 def refuse_infinite(numbers: Any, names: Sequence[Hashable], positions: Integers) -> None:
     cells = numbers.data if sparse.issparse(numbers) else numbers
@@ -62,6 +64,18 @@ def _with_cells(matrix: Any, cells: Floats) -> Any:
     return sparse.csr_array((cells, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def row_blocks(matrix: np.ndarray) -> list[slice]:
+    """Small enough that what is made from one stays in cache: fresh memory is slow."""
+    size = max(16, _BLOCK_CELLS // max(1, matrix.shape[1]))
+    return [slice(start, start + size) for start in range(0, len(matrix), size)]
+
+
+def _moments(block: Floats) -> tuple[int, Floats, Floats]:
+    mean = block.mean(axis=0)
+    block -= mean
+    return len(block), mean, np.einsum("ij,ij->j", block, block) / len(block)
+
+
 @dataclass(frozen=True)
 class Scaling:
     """(x - centre) / scale, for the columns that vary."""
@@ -88,11 +102,12 @@ class Scaling:
             )
             variance = unit.power(2).sum(axis=0) / n_rows - (unit.sum(axis=0) / n_rows) ** 2
         else:
-            unit = numbers - middle
-            unit /= reach
-            mean = unit.mean(axis=0)
-            unit -= mean
-            centre, variance = middle + mean * reach, np.einsum("ij,ij->j", unit, unit) / n_rows
+            parts = [_moments((numbers[rows] - middle) / reach) for rows in row_blocks(numbers)]
+            shares, means, variances = map(np.array, zip(*parts, strict=True))
+            shares = shares[:, None] / n_rows
+            mean = (shares * means).sum(axis=0)
+            variance = (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+            centre = middle + mean * reach
         return cls(varies, centre[varies], (np.sqrt(variance) * reach)[varies])
 
     def apply(self, numbers: Any) -> Any:

@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 
 from rareclass._features import Encoder
 from rareclass._features.inputs import read_input
+from rareclass._features.scaling import row_blocks
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points, stack
 from rareclass._labels import Labels
@@ -283,13 +284,18 @@ def _interpolate(
 
 
 def _new_rows(encoder: Encoder, points: Points, seeds: Integers, made: Points) -> NewRows:
-    old, split = points.take(seeds).values, points.n_numeric
-    donors = {}
+    """It uses up `made`."""
+    donors, split = {}, points.n_numeric
     coded = encoder.levels if len(seeds) and not points.is_sparse else {}
     for place, at in enumerate(coded, start=split):
         codes, first_rows = np.unique(points.values[:, place], return_index=True)
         wanted = made.values[:, place]
         donors[at] = np.where(
-            wanted == old[:, place], seeds, first_rows[np.searchsorted(codes, wanted)]
+            wanted == points.values[seeds, place], seeds, first_rows[np.searchsorted(codes, wanted)]
         )
-    return NewRows(seeds, made.values[:, :split] - old[:, :split], donors)
+    if points.is_sparse:
+        return NewRows(seeds, made.values - points.take(seeds).values)
+    shifts = made.values[:, :split]
+    for block in row_blocks(shifts):
+        shifts[block] -= points.take(seeds[block]).values[:, :split]
+    return NewRows(seeds, shifts, donors)

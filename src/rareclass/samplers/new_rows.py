@@ -13,6 +13,7 @@ from rareclass._containers import take_rows
 from rareclass._features import Encoder
 from rareclass._features.columns import Kind
 from rareclass._features.inputs import pandas_frame, read_input
+from rareclass._features.scaling import row_blocks
 from rareclass._features.shifting import shifted_column, shifted_numbers
 from rareclass._kernels.lanes import Integers
 
@@ -125,11 +126,20 @@ def _grow_array(
 ) -> tuple[Any, np.ndarray]:
     values = read_input(X).values
     if isinstance(values, np.ndarray):
-        old = values.take(new.seeds, axis=0)
-        tail = shifted_numbers(old, _dense(shifts, "C"))
-        for at, donors in new.donors.items():
-            tail[:, at] = values[donors, at]
-        changed = ((tail != old) & (old == old)).any(axis=1)
+        grown, changed = (
+            values.take(np.append(kept, new.seeds), axis=0),
+            np.empty(len(new.seeds), bool),
+        )
+        tail = grown[len(kept) :]
+        for rows in row_blocks(tail):
+            old = tail[rows]
+            moved = shifted_numbers(old, _dense(shifts[rows], "C"))
+            for at, donors in new.donors.items():
+                moved[:, at] = values[donors[rows], at]
+            changed[rows] = ((moved != old) & (old == old)).any(axis=1)
+            tail[rows] = moved
+        if values is X:
+            return grown, changed
     else:
         columns, changed = _changed_columns(values, encoder, new, shifts)
         tail = _grow_pandas(values, kept[:0], new.seeds, columns, []).to_numpy(dtype=object)

@@ -2,19 +2,33 @@
 
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+import pyarrow as pa
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
 from rareclass._kernels.lanes import Floats, Integers
+from rareclass.samplers.base import TableSampler
 
 
 def resample_weighted(
     sampler: Any, X: Any, y: np.ndarray, weights: Floats | None
 ) -> tuple[Any, np.ndarray, Floats | None]:
     """Weights follow their rows, and a new row takes its seed's."""
-    new_X, new_y = sampler.fit_resample(X, y)
+    new_X, new_y = _fit_resample(sampler, X, y)
     return new_X, new_y, None if weights is None else weights[_origins(sampler, X, y, new_X, new_y)]
+
+
+def _fit_resample(sampler: Any, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+    """imbalanced-learn's samplers fail on any frame but a pandas one."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    is_other_frame = isinstance(frame, nw.DataFrame) and not frame.implementation.is_pandas()
+    if not is_other_frame or isinstance(sampler, TableSampler):
+        return sampler.fit_resample(X, y)
+    rows, labels = sampler.fit_resample(frame.to_pandas(), y)
+    arrow = pa.Table.from_pandas(rows, preserve_index=False)
+    return nw.from_arrow(arrow, backend=frame.implementation).to_native(), labels
 
 
 def _origins(sampler: Any, X: Any, y: np.ndarray, new_X: Any, new_y: np.ndarray) -> Integers:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rareclass._features.scaling import row_blocks
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
@@ -20,12 +21,13 @@ def smote(own: Points, n_new: int, k: int, rng: Any, workers: Workers) -> tuple[
     rows, which = np.divmod(rng.randint(neighbours.size, size=n_new), k)
     others, steps = neighbours[rows, which], rng.uniform(size=(n_new, 1))
     seeds = np.where(steps[:, 0] > 0.5, others, rows)
-    starts, made = own.take(rows).values, own.take(others).values
+    made = own.take(others).values
     if own.is_sparse:
+        starts = own.take(rows).values
         return seeds, Points((starts + (made - starts) * steps).tocsr(), own.n_numeric)
-    made -= starts
-    made *= steps
-    made += starts
+    for block in row_blocks(made):
+        starts = own.take(rows[block]).values
+        made[block] = starts + (made[block] - starts) * steps[block]
     for column in range(own.n_numeric, own.width):
         made[:, column] = _commonest(own.values[neighbours, column])[rows]
     return seeds, Points(made, own.n_numeric)
