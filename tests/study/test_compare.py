@@ -181,7 +181,7 @@ def test_an_identifier_never_reaches_a_classifier():
 def test_a_pipeline_gets_the_table_as_it_is(mixed, convert):
     X, y = mixed
     X = convert(X.assign(score=X["score"] + 3 * (y == "fraud"), code=[f"c{i}" for i in X.index]))
-    columns = make_column_transformer((OneHotEncoder(), ["online"]), ("passthrough", ["score"]))
+    columns = make_column_transformer((OneHotEncoder(), ["online"]), (StandardScaler(), ["score"]))
     own = {"own": make_pipeline(columns, LogisticRegression())}
     result = quick(X, y, methods=["rbu", ("smote", {"k_neighbors": [2]})], classifiers=own, cv=2)
     assert result.failures()["error"].tolist() == []
