@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import check_random_state, get_tags
 
+from rareclass._estimators import parameters_named
 from rareclass._kernels.herding import herded_subsets
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
@@ -190,7 +191,5 @@ def _folds(members: list[Integers]) -> list[Integers]:
 
 
 def _seeded(estimator: Any, rng: Any) -> Any:
-    names = [
-        name for name in sorted(estimator.get_params()) if name.split("__")[-1] == "random_state"
-    ]
+    names = sorted(parameters_named(estimator, "random_state"))
     return clone(estimator).set_params(**{name: rng.randint(2**31 - 1) for name in names})

@@ -80,7 +80,7 @@ def examine(
     check_n_jobs(n_jobs)
     table, encoder = read_input(X), Encoder(True, ignore, categorical)
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # the result names them
-        points = encoder.fit_transform(table)
+        points = encoder.fit_transform(table, once=True)
     n_rows = len(points)
     labels = read_labels(y, n_rows)
     code = labels.positive(positive)

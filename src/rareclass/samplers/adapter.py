@@ -180,9 +180,8 @@ class TableAdapter(TableSampler):
         sampler = self._configured(labels, targets, rng)
         if not (targets or self._cleans):
             return everyone, everyone[:0], points.take(everyone[:0])
-        if (
-            type(sampler) is RandomUnderSampler
-        ):  # its very draws, without its passes over the labels
+        if type(sampler) is RandomUnderSampler:
+            # Its very draws, without its passes over the labels.
             is_kept = np.ones(len(points), dtype=bool)
             for code, target in targets.items():
                 is_kept[rng.permutation(np.flatnonzero(labels.codes == code))[target:]] = False

@@ -93,7 +93,7 @@ def prepare(
     # Which columns to use is settled once: a resampled fold may not show an identifier as one.
     encoder = Encoder(False, [*ignored, *roles], dataset.categorical)
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-        encoder.fit_transform(table)
+        encoder.fit_transform(table, once=True)
     left_out = encoder.left_out | roles
     if not (len(encoder.measured) or encoder.levels):
         raise ValueError(f"No column is left to learn from. Left out: {listed(left_out)}.")
