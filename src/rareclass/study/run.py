@@ -3,16 +3,20 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from pickle import PicklingError
 from typing import Any
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from rareclass._threads import thread_count
 from rareclass.study import worker
@@ -44,7 +48,7 @@ def run(
         yield _work(at, task, data[task.dataset])
         spent.append(time.perf_counter() - start)
     if waiting:
-        yield from _in_parallel(waiting, data, n_workers)
+        yield from _in_parallel(dict(waiting), data, n_workers)
 
 
 def _is_long(spent: list[float], n_left: int) -> bool:
@@ -57,27 +61,43 @@ def _is_long(spent: list[float], n_left: int) -> bool:
     return usual * n_left > least or max(spent) > _WORTH_WORKERS
 
 
-def _in_parallel(waiting: Any, data: Mapping[str, Prepared], n_workers: int) -> Iterator[Finished]:
+def _in_parallel(
+    left: dict[int, Task], data: Mapping[str, Prepared], n_workers: int
+) -> Iterator[Finished]:
     parallel = joblib.Parallel(
         n_workers,
         backend="loky",
         return_as="generator_unordered",
         batch_size=1,
         initializer=worker.start,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), _importable()),  # joblib reuses workers only while these are equal
     )
     with _deaf_to_interrupts():
-        results = parallel(joblib.delayed(_work)(at, t, data[t.dataset]) for at, t in waiting)
+        calls = [joblib.delayed(_work)(at, task, data[task.dataset]) for at, task in left.items()]
+        results = parallel(calls)
     try:
-        for finished in results:  # noqa: UP028 (`yield from` would close `results` with a warning)
-            yield finished
-    except BrokenProcessPool as error:
+        for at, outcomes in results:
+            del left[at]
+            yield at, outcomes
+    except TerminatedWorkerError as error:
         raise ValueError(
             "A worker process died, most likely for lack of memory. Try fewer jobs."
         ) from error
+    except (BrokenProcessPool, PicklingError):
+        # Workers were our choice, so an estimator that cannot travel to them must not fail for it.
+        yield from (_work(at, task, data[task.dataset]) for at, task in left.items())
     finally:
         with warnings.catch_warnings(action="ignore"), closing(results):
             pass
+
+
+def _importable() -> tuple[Any, ...]:
+    """Changes when earlier workers could miss a module, or hold an older edit of one."""
+    last_edit = 0.0
+    for module in list(sys.modules.values()):
+        with suppress(TypeError, KeyError, OSError):  # not from a file
+            last_edit = max(last_edit, Path(vars(module)["__file__"]).stat().st_mtime)
+    return last_edit, Path.cwd(), *sys.path
 
 
 def _work(at: int, task: Task, data: Prepared) -> Finished:
