@@ -136,6 +136,20 @@ def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.void(array, types.int64, _lanes), lower) if _is_flat_floats(array) else None
 
 
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, i)`: start to bring the i-th value into cache. It may lie past the end."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        address = builder.gep(array.data, [values[1]])
+        form = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])  # read, level 2, data
+
+    return (types.void(array, types.int64), lower) if _is_flat_floats(array) else None
+
+
 @_operation(_lanes)
 def full(builder: Any, value: Any) -> Any:
     return value

@@ -1,9 +1,11 @@
 """The nearest other rows to some of a set's own rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rareclass._kernels.compiling import compiled, inlined
-from rareclass._kernels.lanes import LANES, Floats, Integers, Lanes, at_most, first_lane, store
+from rareclass._kernels.lanes import LANES, Floats, Integers, at_most, first_lane, load, store
 from rareclass._kernels.points import Points
 from rareclass._kernels.rows import Compressed
 from rareclass._kernels.search import (
@@ -15,124 +17,137 @@ from rareclass._kernels.search import (
     scratch_for,
 )
 from rareclass._kernels.spatial_order import spatial_order
-from rareclass._kernels.sums import SEARCH_SLOWDOWN, steps_per_pair
-from rareclass._kernels.tiles import pack, row_distances
+from rareclass._kernels.sums import steps_per_pair
+from rareclass._kernels.tiles import block_distances, fours_up_to, new_block, pack, row_distances
 from rareclass._threads import Workers, spans
 
 _JUST_UNDER = 1 - 1e-12  # a row that only ties with the farthest so far does not displace it
-_BATCH = 32  # rows that share each stretch of tiles while it is in cache
+_PRUNABLE = 16  # features. With more, most tiles are near every query
+
+
+class _Nearest(NamedTuple):
+    """For each query, the best of `n_rows` rows so far, nearest first."""
+
+    n_rows: int
+    found: Integers
+    squared: Floats
+
+
+def _nothing_yet(n_rows: int, *shape: int) -> _Nearest:
+    return _Nearest(n_rows, np.zeros(shape, np.int64), np.full(shape, np.inf))
 
 
 def nearest_others(points: Points, rows: Integers, count: int, workers: Workers) -> Integers:
     """For each of `rows`, the positions of its `count` nearest others, nearest first."""
     n_rows = len(points)
     order = np.arange(n_rows) if points.is_sparse else spatial_order(points, LANES, workers)
-    ordered = points.take(order)
-    index, stored = build_index(ordered), queries(ordered)
+    index, stored = build_index(points, order), queries(points)
     place = np.empty(n_rows, dtype=np.int64)
     place[order] = np.arange(n_rows)
     slots, back = np.unique(place[rows], return_inverse=True)
-    found, squared = np.zeros((len(slots), count), np.int64), np.full((len(slots), count), np.inf)
-    search = _search_sparse if points.is_sparse else _search_dense
 
-    def run(span: tuple[int, int]) -> None:
-        part = slice(*span)
-        arrays = (scratch_for(index), np.empty(LANES), found[part], squared[part])
-        search(index, stored, n_rows, slots[part], *arrays)  # type: ignore[arg-type]
+    def run(span: tuple[int, int]) -> Integers:
+        own = slots[slice(*span)]
+        nearest = _nothing_yet(n_rows, len(own), count)
+        if isinstance(index, InvertedIndex):
+            _search_sparse(index, stored, own, scratch_for(index), nearest)
+        else:
+            asking, wanted = stored[order[own]], np.zeros(LANES, np.int64)
+            _search_dense(index, asking, pack(asking), own, wanted, new_block(), nearest)
+        return nearest.found
 
-    tasks = spans(len(slots), n_rows * steps_per_pair(points) * SEARCH_SLOWDOWN, _BATCH)
-    workers.run("Finding neighbours", run, tasks)
-    return order[found[back]]
+    tasks = spans(len(slots), n_rows * steps_per_pair(points), LANES)
+    return order[np.vstack(workers.run("Finding neighbours", run, tasks))[back]]
 
 
 def least_distances(rows: Floats, queries: Floats, count: int) -> Floats:
     """For each query, its `count` least squared distances to a few rows, padded with infinity."""
-    found, squared = (
-        np.zeros((len(queries), count), np.int64),
-        np.full((len(queries), count), np.inf),
-    )
-    _scan(pack(rows), len(rows), queries, np.empty(LANES), found, squared)
-    return squared
+    nearest = _nothing_yet(len(rows), len(queries), count)
+    _scan(pack(rows), queries, np.empty(LANES), nearest)
+    return nearest.squared
 
 
 @compiled
-def _scan(
-    tiles: Floats, n_rows: int, queries: Floats, buffer: Floats, found: Integers, squared: Floats
-) -> None:
+def _scan(tiles: Floats, queries: Floats, buffer: Floats, nearest: _Nearest) -> None:
     for query in range(len(queries)):
         for tile in range(len(tiles)):
-            bound = squared[query, -1]
-            distances = row_distances(tiles, tile, queries, query, tiles.shape[1], bound)
-            _offer(distances, tile, n_rows, n_rows, buffer, found, squared, query)
+            bound = nearest.squared[query, -1]
+            store(buffer, 0, row_distances(tiles, tile, queries, query, tiles.shape[1], bound))
+            _offer(nearest, query, -1, tile, buffer, 0)
 
 
 @compiled
 def _search_dense(
     tree: BoxTree,
     rows: Floats,
-    n_rows: int,
+    packed: Floats,
     slots: Integers,
-    scratch: Scratch,
-    buffer: Floats,
-    found: Integers,
-    squared: Floats,
+    wanted: Integers,
+    block: Floats,
+    nearest: _Nearest,
 ) -> None:
-    """Each row searches its own cell first, and then prunes the others by what it has found."""
+    """A tile of queries searches its own cell first, and prunes the others by what it has found.
+
+    `wanted` is room for the queries that each tile of a cell is near, a bit each.
+    """
     first_parent = (tree.first_tile - 1) // LANES
-    for turn in range(first_parent - 1, len(tree.children)):
-        for query in range(len(slots)):
-            slot = slots[query]
-            home = first_parent + slot // LANES // LANES
-            if turn == home or squared[query, -1] == 0:
+    tiles, n_numeric, n_cells = tree.tiles, tree.n_numeric, len(tree.children) - first_parent
+    in_fours = tiles.shape[1] > _PRUNABLE
+    for batch in range(len(packed)):
+        first, n_queries = batch * LANES, min(LANES, len(slots) - batch * LANES)
+        home = slots[first + n_queries // 2] // LANES // LANES
+        for turn in range(2 * n_cells):
+            cell, reach = home ^ turn, 0.0  # outward through the k-d tree
+            if cell >= n_cells:
                 continue
-            parent = home if turn < first_parent else turn
-            near = tree.near_children(parent, rows, slot, squared[query, -1])
-            while near:
-                tile = (parent - first_parent) * LANES + first_lane(near)
-                near &= near - 1
-                bound = squared[query, -1]
-                distances = row_distances(tree.tiles, tile, rows, slot, tree.n_numeric, bound)
-                _offer(distances, tile, slot, n_rows, buffer, found, squared, query)
+            for lane in range(n_queries):
+                bound = nearest.squared[first + lane, -1]
+                reach = max(reach, bound)
+                if not bound:
+                    continue
+                near = tree.near_children(first_parent + cell, rows, first + lane, bound)
+                while near:
+                    wanted[first_lane(near)] |= 1 << lane
+                    near &= near - 1
+            for child in range(LANES):
+                tile, near, wanted[child] = cell * LANES + child, wanted[child], 0
+                if in_fours:
+                    fours = (near | near >> 1 | near >> 2 | near >> 3) & fours_up_to(LANES)
+                    near &= 0b1111 * block_distances(
+                        tiles, tile, packed, batch, fours, n_numeric, reach, block
+                    )
+                while near:
+                    lane, near = first_lane(near), near & (near - 1)
+                    query = first + lane
+                    if not in_fours:
+                        store(
+                            block, lane, row_distances(tiles, tile, rows, query, n_numeric, reach)
+                        )
+                    _offer(nearest, query, slots[query], tile, block, lane)
 
 
 @compiled
 def _search_sparse(
-    index: InvertedIndex,
-    rows: Compressed,
-    n_rows: int,
-    slots: Integers,
-    scratch: Scratch,
-    buffer: Floats,
-    found: Integers,
-    squared: Floats,
+    index: InvertedIndex, rows: Compressed, slots: Integers, scratch: Scratch, nearest: _Nearest
 ) -> None:
     for query in range(len(slots)):
-        slot = slots[query]
-        index.find(rows, slot, np.inf, scratch)
+        index.find(rows, slots[query], np.inf, scratch)
         for tile in range(index.n_tiles):
-            distances = index.distances(rows, slot, tile, np.inf, scratch)
-            _offer(distances, tile, slot, n_rows, buffer, found, squared, query)
+            _offer(nearest, query, slots[query], tile, scratch.squared, tile)
 
 
 @inlined
-def _offer(
-    distances: Lanes,
-    tile: int,
-    own: int,
-    n_rows: int,
-    buffer: Floats,
-    found: Integers,
-    squared: Floats,
-    query: int,
-) -> None:
-    """Insert the tile's rows that beat the query's farthest neighbour so far."""
-    closer = at_most(distances, squared[query, -1] * _JUST_UNDER)
-    if closer:
-        store(buffer, 0, distances)
+def _offer(nearest: _Nearest, query: int, own: int, tile: int, distances: Floats, run: int) -> None:
+    """Insert the tile's rows that beat the query's farthest neighbour so far.
+
+    Their distances are the `run`-th LANES values of `distances`.
+    """
+    n_rows, found, squared = nearest
+    closer = at_most(load(distances, run), squared[query, -1] * _JUST_UNDER)
     while closer:
-        lane = first_lane(closer)
-        closer &= closer - 1
-        other, distance, at = tile * LANES + lane, buffer[lane], squared.shape[1] - 1
+        lane, closer = first_lane(closer), closer & (closer - 1)
+        other, at = tile * LANES + lane, squared.shape[1] - 1
+        distance = distances.flat[run * LANES + lane]
         if other == own or other >= n_rows or distance >= squared[query, at]:
             continue
         while at and squared[query, at - 1] > distance:

@@ -152,7 +152,8 @@ def scratch_for(index: Index) -> Scratch:
     return Scratch(nodes, aligned_empty(n_measured))
 
 
-def build_index(points: Points) -> Index:
+def build_index(points: Points, order: Integers | None = None) -> Index:
+    """Dense rows may be stored in another `order`."""
     n_tiles = tile_count(len(points))
     first_tile, capacity = 1, LANES
     while capacity < n_tiles:
@@ -164,7 +165,7 @@ def build_index(points: Points) -> Index:
             first_tile, n_tiles, queries(points), compressed(matrix.tocsc()), norms
         )
 
-    tiles = pack(points.values)
+    tiles = pack(points.values, order)
     n_parents = (first_tile + n_tiles - 2) // LANES + 1
     low, high = (aligned_empty(n_parents, points.width, LANES) for _ in range(2))
     children = np.zeros(n_parents, dtype=np.int64)

@@ -8,6 +8,7 @@ from rareclass._kernels.lanes import (
     Floats,
     at_most,
     dot,
+    first_lane,
     full,
     load,
     multiply_add,
@@ -27,7 +28,14 @@ from rareclass._kernels.search import (
     scratch_for,
 )
 from rareclass._kernels.spatial_order import spatial_order
-from rareclass._kernels.tiles import four_distances, pack, padded
+from rareclass._kernels.tiles import (
+    block_distances,
+    four_rows,
+    fours_up_to,
+    new_block,
+    pack,
+    padded,
+)
 from rareclass._progress import progress
 from rareclass._threads import Workers, spans
 
@@ -126,9 +134,8 @@ def all_pair_sums(
     def run(span: tuple[int, int]) -> Floats:
         # Each pair is measured once, and the later row's share goes to this task's own array.
         mirrored = np.zeros(len(sums) - span[0] * LANES if symmetric else 0)
-        _tile_sums(
-            tiles, *span, strip, sources, n_sources, weights, n_numeric, radial, sums, mirrored
-        )
+        results = (new_block(), sums, mirrored)
+        _tile_sums(tiles, *span, strip, sources, n_sources, weights, n_numeric, radial, *results)
         return mirrored
 
     tasks = spans(n_tiles, len(weights) * LANES * (width + RADIAL_STEPS) / (1 + symmetric))
@@ -152,6 +159,7 @@ def _tile_sums(
     weights: Floats,
     n_numeric: int,
     radial: Radial,
+    block: Floats,
     sums: Floats,
     mirrored: Floats,
 ) -> None:
@@ -160,13 +168,13 @@ def _tile_sums(
         stop = min(start + strip, last)
         for source in range(start if symmetric else 0, len(sources)):
             for tile in range(start, min(stop, source + 1) if symmetric else stop):
-                partial = full(0.0)
-                for lane in range(0, min(LANES, n_sources - source * LANES), 4):
-                    near, a, b, c, d = four_distances(
-                        tiles, tile, sources, source, lane, n_numeric, radial.cutoff
-                    )
-                    if not near:
-                        continue
+                partial, fours = full(0.0), fours_up_to(n_sources - source * LANES)
+                near = block_distances(
+                    tiles, tile, sources, source, fours, n_numeric, radial.cutoff, block
+                )
+                while near:
+                    lane, near = first_lane(near), near & (near - 1)
+                    a, b, c, d = four_rows(block, lane)
                     a, b, c, d = radial.weigh(a), radial.weigh(b), radial.weigh(c), radial.weigh(d)
                     row = source * LANES + lane
                     if symmetric and tile == source:

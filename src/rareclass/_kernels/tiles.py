@@ -11,14 +11,19 @@ from rareclass._kernels.lanes import (
     aligned_empty,
     at_most,
     count_mismatch,
+    first_lane,
     full,
     lesser,
     load,
     multiply_add,
+    prefetch,
+    store,
 )
 
 # A distance is abandoned once it is past the cut-off, which is tested after this many features.
 _STRETCH = 16
+_CACHED_FEATURES = 48  # of two tiles, in the first-level cache
+_FOURS = sum(1 << lane for lane in range(0, LANES, 4))
 
 
 def tile_count(n_rows: int) -> int:
@@ -80,29 +85,67 @@ def row_distances(
 
 
 @inlined
-def four_distances(
-    tiles: Floats, tile: int, sources: Floats, source: int, lane: int, n_numeric: int, cutoff: float
-) -> tuple[bool, Lanes, Lanes, Lanes, Lanes]:
-    """Whether any is within `cutoff`, and squared distances from four lanes of `source` to a tile.
+def fours_up_to(n_rows: int) -> int:
+    """A bit at every fourth lane, as far as a tile's first `n_rows` lanes reach."""
+    return _FOURS & ((1 << min(n_rows, LANES)) - 1)
 
-    Four at once use each load four times, which keeps the arithmetic units busy.
+
+@inlined
+def block_distances(
+    tiles: Floats,
+    tile: int,
+    sources: Floats,
+    source: int,
+    fours: int,
+    n_numeric: int,
+    cutoff: float,
+    block: Floats,
+) -> int:
+    """Fill `block[lane]` with the squared distances from that lane of `source` to a tile.
+
+    Lanes go in fours, which use each load four times and keep the arithmetic units busy. `fours`
+    has a bit at the first lane of each that is wanted. Returns those with a pair within `cutoff`.
     """
     width = tiles.shape[1]
-    a = b = c = d = full(0.0)
-    for start in range(0, width, _STRETCH):
-        stop = min(start + _STRETCH, width)
-        for feature in range(start, min(stop, n_numeric)):
-            column = load(tiles, tile * width + feature)
-            a = _add_square(a, column - sources[source, feature, lane])
-            b = _add_square(b, column - sources[source, feature, lane + 1])
-            c = _add_square(c, column - sources[source, feature, lane + 2])
-            d = _add_square(d, column - sources[source, feature, lane + 3])
-        for feature in range(max(start, n_numeric), stop):
-            column = load(tiles, tile * width + feature)
-            a = count_mismatch(a, column, sources[source, feature, lane])
-            b = count_mismatch(b, column, sources[source, feature, lane + 1])
-            c = count_mismatch(c, column, sources[source, feature, lane + 2])
-            d = count_mismatch(d, column, sources[source, feature, lane + 3])
-        if not at_most(lesser(lesser(a, b), lesser(c, d)), cutoff):
-            return False, a, b, c, d
-    return True, a, b, c, d
+    for first in range(0, width, _CACHED_FEATURES):
+        left = fours
+        while left:
+            lane, left = first_lane(left), left & (left - 1)
+            a = b = c = d = full(0.0)
+            if first:
+                a, b, c, d = four_rows(block, lane)
+            for start in range(first, min(first + _CACHED_FEATURES, width), _STRETCH):
+                stop = min(start + _STRETCH, width)
+                for feature in range(start, min(stop, n_numeric)):
+                    column, at = load(tiles, tile * width + feature), np.uint64(feature)
+                    prefetch(sources, (source * width + feature + _CACHED_FEATURES) * LANES + lane)
+                    prefetch(tiles, (tile * width + feature + _CACHED_FEATURES) * LANES + lane)
+                    a = _add_square(a, column - sources[source, at, np.uint64(lane)])
+                    b = _add_square(b, column - sources[source, at, np.uint64(lane + 1)])
+                    c = _add_square(c, column - sources[source, at, np.uint64(lane + 2)])
+                    d = _add_square(d, column - sources[source, at, np.uint64(lane + 3)])
+                for feature in range(max(start, n_numeric), stop):
+                    column, at = load(tiles, tile * width + feature), np.uint64(feature)
+                    a = count_mismatch(a, column, sources[source, at, np.uint64(lane)])
+                    b = count_mismatch(b, column, sources[source, at, np.uint64(lane + 1)])
+                    c = count_mismatch(c, column, sources[source, at, np.uint64(lane + 2)])
+                    d = count_mismatch(d, column, sources[source, at, np.uint64(lane + 3)])
+                if not at_most(lesser(lesser(a, b), lesser(c, d)), cutoff):
+                    fours ^= 1 << lane
+                    break
+            store(block, lane, a)
+            store(block, lane + 1, b)
+            store(block, lane + 2, c)
+            store(block, lane + 3, d)
+        if not fours:
+            break
+    return fours
+
+
+@inlined
+def four_rows(block: Floats, lane: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return load(block, lane), load(block, lane + 1), load(block, lane + 2), load(block, lane + 3)
+
+
+def new_block() -> Floats:
+    return aligned_empty(LANES, LANES)

@@ -11,7 +11,7 @@ from rareclass._kernels.points import Points
 from rareclass._kernels.radial import Radial
 from rareclass._kernels.search import BoxTree
 from rareclass._kernels.sums import STRIP_BYTES, Sources, steps_per_pair
-from rareclass._kernels.tiles import four_distances, padded
+from rareclass._kernels.tiles import block_distances, fours_up_to, padded
 from rareclass._progress import progress
 from rareclass._threads import spans
 
@@ -84,15 +84,10 @@ def _fill_blocks(
     for start in range(first, last, strip):
         for source in range(start, len(tiles)):
             for tile in range(start, min(start + strip, last, source + 1)):
-                for lane in range(0, LANES, 4):
-                    _, a, b, c, d = four_distances(
-                        tiles, tile, tiles, source, lane, n_numeric, np.inf
-                    )
-                    at = (source * (source + 1) // 2 + tile) * LANES + lane
-                    store(blocks, at, radial.weigh(a))
-                    store(blocks, at + 1, radial.weigh(b))
-                    store(blocks, at + 2, radial.weigh(c))
-                    store(blocks, at + 3, radial.weigh(d))
+                block, fours = blocks[source * (source + 1) // 2 + tile], fours_up_to(LANES)
+                block_distances(tiles, tile, tiles, source, fours, n_numeric, np.inf, block)
+                for lane in range(LANES):
+                    store(block, lane, radial.weigh(load(block, lane)))
 
 
 @compiled
