@@ -9,6 +9,7 @@ from scipy import sparse
 
 from rareclass._features import columns, guesses, scaling
 from rareclass._features.columns import MEASURED, Kind
+from rareclass._features.encoded import Encoded
 from rareclass._features.inputs import Input, read_input
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
@@ -28,7 +29,7 @@ class Encoder:
 
     Attributes
     ----------
-    kinds : how each column was read, by position. For an array, only those that are not numbers.
+    kinds : how each column was read, by position. Plain floats are numbers, and are not listed.
     measured : positions of the columns behind the points' numeric coordinates.
     levels : for each column behind a code, by position, its categories.
     """
@@ -44,22 +45,28 @@ class Encoder:
             self.names[at]: str(kind) for at, kind in sorted(self.kinds.items()) if kind not in used
         }
 
-    def fit_transform(self, X: Any, once: bool = False) -> Points:
+    @property
+    def dates(self) -> list[int]:
+        """Positions of the dates and durations."""
+        return [at for at, kind in self.kinds.items() if kind in (Kind.DATE, Kind.DURATION)]
+
+    def fit(self, X: Any, once: bool = False) -> Encoded:
         """`once` promises that `transform` will not be called, which can save finding medians."""
         table = read_input(X)
         self.names, self._was_frame = table.names, table.is_frame
         floats, codes = self._learn_columns(table)
-        numbers = self._numbers(table, floats)
-        self._had_missing = scaling.has_missing(numbers)
-        if self._had_missing or not once:
-            self._medians = scaling.medians(numbers)
-        if self._had_missing:
-            numbers = scaling.filled(numbers, self._medians)
+        given, has_missing = self._numbers(table, floats)
+        if has_missing or not once:
+            self._medians = scaling.medians(given)
+        numbers = scaling.filled(given, self._medians) if has_missing else given
         self.scaling = scaling.Scaling.learn(numbers, self.standardize)
         self.measured = self._numeric[self.scaling.varies]
         self.kinds |= dict.fromkeys(self._numeric[~self.scaling.varies].tolist(), Kind.CONSTANT)
         self._warn_of_guesses()
-        return self._points(self.scaling.apply(numbers), codes)
+        return Encoded(self, table, given, numbers, codes)
+
+    def fit_transform(self, X: Any, once: bool = False) -> Points:
+        return self.fit(X, once).points()
 
     def transform(self, X: Any) -> Points:
         table = read_input(X)
@@ -70,11 +77,10 @@ class Encoder:
             and table.names != self.names
         ):
             raise ValueError("The columns must be in the order that they had in fit.")
-        numbers = self._numbers(table, {})
-        if scaling.has_missing(numbers):
-            numbers = scaling.filled(numbers, self._medians)
+        given, has_missing = self._numbers(table, {})
+        numbers = scaling.filled(given, self._medians) if has_missing else given
         codes = [self._codes(table, at) for at in self.levels]
-        return self._points(self.scaling.apply(numbers), codes)
+        return Encoded(self, table, given, numbers, codes).points()
 
     def plain(self, X: Any) -> tuple[Any, list[int]]:
         """The table as floats, neither filled in nor scaled, and where its category codes are.
@@ -82,7 +88,7 @@ class Encoder:
         It holds nothing learnt from other rows but which columns to use.
         """
         table = read_input(X)
-        numbers, codes = self._numbers(table, {}), []
+        numbers, codes = self._numbers(table, {})[0], []
         for at, levels in self.levels.items():
             column = self._codes(table, at)
             codes.append(np.where(column == len(levels), np.nan, column))
@@ -96,7 +102,7 @@ class Encoder:
         if points.is_sparse:
             return [points.values]
         codes = points.values[:, points.n_numeric :].astype(np.int64).T
-        return [points.values[:, : points.n_numeric], *self._one_hots(codes[: len(self.levels)])]
+        return [points.values[:, : points.n_numeric], *self.one_hots(codes[: len(self.levels)])]
 
     def matrix(self, points: Points) -> Any:
         """The coordinates as one matrix for other libraries: sparse if dense would be wasteful."""
@@ -107,52 +113,7 @@ class Encoder:
         narrow = matrix.shape[1] <= max(_FEW_COORDINATES, points.width / _FULL)
         return matrix.toarray() if narrow else _with_short_indices(matrix)
 
-    @property
-    def _movable_axes(self) -> Integers:
-        """The coordinates that stand for quantities, and not for dates or flags."""
-        dates = [at for at, kind in self.kinds.items() if kind in (Kind.DATE, Kind.DURATION)]
-        return np.flatnonzero(~np.isin(self.measured, dates + self._still))
-
-    def movable_cells(self, X: Any, points: Points) -> Any:
-        """A CSR array that marks the coordinates in which new rows may differ from these.
-
-        Missing cells stay missing, and the zeros of a wide sparse matrix stay zeros.
-        """
-        axes = np.isin(np.arange(points.n_numeric), self._movable_axes)
-        cells = points.values != 0 if points.is_sparse else np.ones((len(points), len(axes)), bool)
-        cells = sparse.csr_array(cells * axes)
-        if self._had_missing:
-            numbers = self._numbers(read_input(X), {})[:, self.scaling.varies]
-            missing = sparse.csr_array(numbers != numbers)
-            missing.resize(cells.shape)
-            cells = cells > missing
-        cells.eliminate_zeros()
-        return cells.sorted_indices()
-
-    def in_user_units(self, shifts: Any) -> Any:
-        """Shifts of the points, dense or CSR, as shifts of the table's own movable columns.
-
-        Dense ones may be overwritten.
-        """
-        axes, shape = self._movable_axes, (shifts.shape[1], len(self.names))
-        if len(axes) == len(self.names) and not sparse.issparse(shifts):
-            shifts *= self.scaling.scale
-            return shifts
-        return shifts @ sparse.csr_array(
-            (self.scaling.scale[axes], (axes, self.measured[axes])), shape
-        )
-
-    def identifiers(self, X: Any) -> list[int]:
-        """Positions of a frame's identifiers, those that the user named in `ignore` included."""
-        table = read_input(X)
-        return [
-            at
-            for at, kind in self.kinds.items()
-            if kind is Kind.IDENTIFIER
-            or (kind is Kind.IGNORED and guesses.is_identifier(table.column(at)))
-        ]
-
-    def _one_hots(self, codes: Any) -> list[Any]:
+    def one_hots(self, codes: Any) -> list[Any]:
         pairs = zip(codes, self.levels.values(), strict=True)
         return [_one_hot(column, len(levels) + 2) for column, levels in pairs]
 
@@ -161,11 +122,9 @@ class Encoder:
         self.kinds = dict.fromkeys(table.positions(self.ignore, "ignore"), Kind.IGNORED)
         self.levels: dict[int, pd.Index] = {}
         self._origins: dict[int, int] = {}
-        self._still: list[int] = []  # flags that are stored as numbers
         declared = set(table.positions(self.categorical, "categorical"))
-        is_mixed = isinstance(table.values, pd.DataFrame)
         floats, codes = {}, []
-        for at in range(len(table.names)) if is_mixed else sorted(declared):
+        for at in sorted(declared.union(np.flatnonzero(~table.float_columns()).tolist())):
             if at in self.kinds:
                 continue
             column = table.column(at)
@@ -181,8 +140,6 @@ class Encoder:
             if kind in MEASURED:
                 self._origins[at] = columns.integer_origin(column) if kind is Kind.INTEGER else 0
                 floats[at] = columns.as_floats(column, kind, self._origins[at])
-                if table.is_frame and _is_flag(floats[at]):
-                    self._still.append(at)
                 if kind is Kind.INTEGER and table.is_frame and guesses.is_running(floats[at]):
                     kind = Kind.IDENTIFIER
             self.kinds[at] = kind
@@ -200,22 +157,26 @@ class Encoder:
         self._numeric = np.flatnonzero(numeric)
         return floats, codes
 
-    def _numbers(self, table: Input, floats: dict[int, Floats]) -> Any:
-        """The numeric columns as float64, not yet filled in or scaled."""
-        numbers = table.values
-        if isinstance(numbers, pd.DataFrame) or any(self._origins.values()):
-            numbers = np.empty((len(numbers), len(self._numeric)), order="F")
-            for place, at in enumerate(self._numeric.tolist()):
+    def _numbers(self, table: Input, floats: dict[int, Floats]) -> tuple[Any, bool]:
+        """The numeric columns as float64, not yet filled in or scaled, and if a cell is missing."""
+        numbers, numeric = table.values, self._numeric
+        is_frame = isinstance(numbers, pd.DataFrame)
+        are_floats = table.float_columns()[numeric].all() and not self.dates
+        if (is_frame and not are_floats) or any(self._origins.values()):
+            numbers = np.empty((len(numbers), len(numeric)), order="F")
+            for place, at in enumerate(numeric.tolist()):
                 numbers[:, place] = floats[at] if at in floats else self._floats(table, at)
-        elif len(self._numeric) < numbers.shape[1]:
-            numbers = numbers[:, self._numeric]
+        elif len(numeric) < numbers.shape[1]:
+            numbers = (numbers.iloc if is_frame else numbers)[:, numeric]
+        if isinstance(numbers, pd.DataFrame):
+            numbers = numbers.to_numpy()
         if self._keeps_sparse:
             numbers = sparse.csr_array(numbers, dtype=np.float64)
-        else:  # the width alone sets the memory order, so that sums round alike in any container
+        else:
             numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
-            numbers = np.asarray(numbers, np.float64, "C" if numbers.shape[1] > _NARROW else "F")
-        scaling.refuse_infinite(numbers, table.names, self._numeric)
-        return numbers
+            numbers = np.ascontiguousarray(numbers, np.float64).view()
+            numbers.flags.writeable = False  # or kernels would be compiled for both kinds
+        return numbers, scaling.has_missing(numbers, table.names, numeric)
 
     def _floats(self, table: Input, at: int) -> Floats:
         kind = self.kinds.get(at, Kind.NUMBER)
@@ -237,16 +198,6 @@ class Encoder:
         recoded = columns.recode(levels, known)
         return np.append(np.where(recoded < 0, len(known) + 1, recoded), len(known))[cells]
 
-    def _points(self, numbers: Any, codes: list[Integers]) -> Points:
-        n_rows, n_numeric = numbers.shape
-        if self._keeps_sparse:
-            matrix = sparse.hstack([numbers, *self._one_hots(codes)], format="csr")
-            matrix.sort_indices()
-            return Points(matrix, matrix.shape[1])
-        if codes:
-            return Points(np.ascontiguousarray(np.column_stack([numbers, *codes])), n_numeric)
-        return Points(numbers, n_numeric) if n_numeric else Points(np.zeros((n_rows, 1)), 0)
-
     def _warn_of_guesses(self) -> None:
         guessed = (Kind.IDENTIFIER, Kind.FREE_TEXT, Kind.NESTED)
         named = [f"{name!r} ({why})" for name, why in self.left_out.items() if why in guessed]
@@ -257,10 +208,6 @@ class Encoder:
                 "or in categorical= to use it.",
                 LeftOutWarning,
             )
-
-
-def _is_flag(values: Floats) -> bool:
-    return not (np.any(values > 1) or np.any(values < 0) or np.any(values % 1 > 0))
 
 
 def _with_short_indices(matrix: Any) -> Any:

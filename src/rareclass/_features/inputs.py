@@ -30,6 +30,13 @@ class Input:
             return pd.Series(self.values[:, [position]].toarray().ravel())
         return pd.Series(self.values[:, position])
 
+    def float_columns(self) -> np.ndarray:
+        """A mask of the columns that hold NumPy's own floats, and so need no looking into."""
+        if not isinstance(self.values, pd.DataFrame):
+            return np.ones(len(self.names), dtype=bool)
+        types = self.values.dtypes.tolist()
+        return np.array([isinstance(each, np.dtype) and each.kind == "f" for each in types])
+
     def positions(self, columns: Any, parameter: str) -> list[int]:
         """Resolve names, positions or a boolean mask."""
         if columns is None:
@@ -63,38 +70,55 @@ def pandas_series(series: nw.Series[Any]) -> pd.Series:
     return pd.Series(pd.arrays.ArrowExtensionArray(cells), name=series.name)
 
 
-def pandas_frame(X: Any) -> pd.DataFrame | None:
-    """A view of any kind of data frame as a pandas one, or None if `X` is no frame."""
+def _any_frame(X: Any) -> Any:
+    """A pandas frame as it is, any other kind under narwhals, or None if `X` is no frame."""
     if isinstance(X, pd.DataFrame):
         return X
     frame = X if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("A lazy frame has no rows yet. Call its collect() first.")
-    if not isinstance(frame, nw.DataFrame):
-        return None
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def pandas_frame(X: Any) -> pd.DataFrame | None:
+    """A view of any kind of data frame as a pandas one, or None if `X` is no frame."""
+    if not isinstance(frame := _any_frame(X), nw.DataFrame):
+        return frame
+    if set(frame.schema.dtypes()) == {nw.Float64} and not np.isnan(cells := frame.to_numpy()).any():
+        return pd.DataFrame(cells, columns=frame.columns, copy=False)
     return pd.DataFrame(
         {each.name: pandas_series(each) for each in frame.iter_columns()}, copy=False
     )
 
 
-def read_input(X: Any) -> Input:
-    if isinstance(X, Input):
-        return X
-    if (frame := pandas_frame(X)) is not None:
+def unread_input(X: Any) -> Input:
+    """Checked to be a table, but not yet in one of the three forms: its shape and names serve."""
+    if (frame := _any_frame(X)) is not None:
         if 0 in frame.shape:
             raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} columns.")
         return Input(frame, list(frame.columns), is_frame=True)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(object), np.nan)
-    if sparse.issparse(X) or not _is_plain(X):
+    if not _is_plain(X):
         given, X = X, check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         if X.dtype.kind == "U" and isinstance(given, list | tuple):
             X = np.array(given, dtype=object)
-    names = range(X.shape[1])
+    return Input(X, range(X.shape[1]))
+
+
+def read_input(X: Any) -> Input:
+    if isinstance(X, Input):
+        return X
+    table = unread_input(X)
+    X, names = table.values, table.names
+    if table.is_frame:
+        return Input(pandas_frame(X), names, is_frame=True)
     if sparse.issparse(X):
-        matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
+        matrix = sparse.csr_array(X, dtype=np.float64)
+        if not (matrix.has_canonical_format and matrix.data.all()):
+            matrix = matrix.copy()  # it shares its arrays with the user's
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
         return Input(matrix, names)
     if X.dtype.kind in "US":  # NumPy makes text of every cell in a row that has some
         return Input(pd.DataFrame(X.astype(str)).apply(_numbers_if_all_are), names)
@@ -105,7 +129,8 @@ def read_input(X: Any) -> Input:
 
 def _is_plain(X: Any) -> bool:
     """Whether `check_array` would have nothing to say. On small inputs it is a real cost."""
-    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+    is_matrix = type(X) in (np.ndarray, sparse.csr_array, sparse.csr_matrix) and X.ndim == 2
+    return is_matrix and 0 not in X.shape and X.dtype.kind == "f"
 
 
 def _fits_floats(integers: np.ndarray) -> bool:

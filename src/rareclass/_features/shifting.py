@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rareclass._features.columns import Kind
 from rareclass._kernels.lanes import Floats
@@ -15,7 +16,7 @@ def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
     if values.dtype.kind == "f":
         moved = values + shifts
         moved[abs(moved) < 1e-12 * abs(shifts)] = 0  # what rounding leaves of an exact zero
-        return moved.astype(values.dtype)
+        return moved.astype(values.dtype, copy=False)
     if values.dtype.kind == "b":
         return values.copy()
     steps, limits = np.rint(shifts).astype(np.int64), np.iinfo(values.dtype)
@@ -25,19 +26,43 @@ def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
     return moved
 
 
-def shifted_column(column: pd.Series, kind: Kind, shifts: Floats) -> pd.Series:
-    """The same for a frame's column of any numeric type. Missing cells stay missing."""
-    if isinstance(column.dtype, pd.SparseDtype):
-        return shifted_column(column.sparse.to_dense(), kind, shifts).astype(column.dtype)
-    cells = column.array.copy()
-    at = np.flatnonzero((shifts != 0) & column.notna().to_numpy())
-    if column.dtype.kind in "fiu":
-        stored = getattr(column.dtype, "numpy_dtype", column.dtype)
-        cells[at] = shifted_numbers(np.asarray(cells[at], dtype=stored), shifts[at])
-    elif len(at):
-        pairs = zip(cells[at], shifts[at].tolist(), strict=True)
-        cells[at] = np.array([_shifted_object(*pair, kind) for pair in pairs], dtype=object)
-    return pd.Series(cells, index=column.index, dtype=column.dtype)
+def shifted_sparse(matrix: Any, shifts: Any) -> tuple[Any, np.ndarray]:
+    """The same for CSR arrays, and which rows changed. It may rearrange `matrix`."""
+    matrix.sum_duplicates()
+    places = np.arange(1.0, matrix.nnz + 1)
+    # One complex sum lines up each shift with the place of its cell, or with place 0.
+    both = sparse.csr_array((places, matrix.indices, matrix.indptr), matrix.shape) + 1j * shifts
+    old = np.insert(matrix.data, 0, 0).take(both.data.real.astype(np.intp))
+    new = shifted_numbers(old, both.data.imag)
+    changed = np.diff(both.indptr) > 0
+    changed[changed] = np.logical_or.reduceat(
+        (new != old) & (old == old), both.indptr[:-1][changed]
+    )
+    moved = sparse.csr_array((new, both.indices, both.indptr), both.shape)
+    moved.eliminate_zeros()
+    moved.sort_indices()
+    return moved, changed
+
+
+def shifted_cells(cells: Any, kind: Kind, shifts: Floats) -> tuple[Any, np.ndarray]:
+    """The same for a pandas array of any numeric type, and which cells changed. Gaps stay."""
+    if isinstance(cells.dtype, pd.SparseDtype):
+        moved, changed = shifted_cells(
+            pd.array(cells.to_dense(), cells.dtype.subtype), kind, shifts
+        )
+        return pd.array(moved.to_numpy(), cells.dtype), changed
+    at = np.flatnonzero((shifts != 0) & ~cells.isna())
+    if cells.dtype.kind in "fiu":
+        old = np.asarray(cells[at], dtype=cells.dtype.numpy_dtype)
+        new = shifted_numbers(old, shifts[at])
+    else:
+        old = np.array(list(cells[at]), dtype=object)
+        pairs = zip(old, shifts[at].tolist(), strict=True)
+        new = np.array([_shifted_object(*pair, kind) for pair in pairs], dtype=object)
+    moved, changed = cells.copy(), np.zeros(len(cells), dtype=bool)
+    if len(at):
+        moved[at], changed[at] = new, (new != old) & (old == old)
+    return moved, changed
 
 
 def _shifted_object(value: Any, shift: float, kind: Kind) -> Any:

@@ -45,7 +45,7 @@ class Freedom(NamedTuple):
 
 class _Scratch(NamedTuple):
     signs: Floats  # a lane for each row of the neighbourhood
-    squared: Floats  # (2, lanes): at the present position, and at the one on trial
+    squared: Floats  # (3, lanes): at the present position, at the one on trial, and at the seed
     gaps: Floats  # (n_axes, lanes): the seed minus each row, along each axis
     filled_for: Integers  # (n_axes,): the seed that each line of `gaps` was last worked out for
     deck: Integers  # (2, 2 * n_axes): the moves that a shuffle has displaced, and which shuffle
@@ -80,7 +80,7 @@ def climb(
     def run(span: tuple[int, int]) -> Any:
         scratch = _Scratch(
             padded(np.zeros(lanes)),
-            padded(np.zeros(2 * lanes)).reshape(2, lanes),
+            padded(np.full(3 * lanes, np.inf)).reshape(3, lanes),
             padded(np.zeros(n_axes * lanes)).reshape(n_axes, lanes),
             np.full(n_axes, -1),
             np.zeros((2, 2 * n_axes), dtype=np.int64),
@@ -121,13 +121,13 @@ def _climb(
     n_vectors, shuffle = len(scratch.signs) // LANES, 0
     for new in range(len(seeds)):
         seed, hood, state = seeds[new], hood_of[new], keys[new]
-        for lane in range(hoods.shape[1]):
-            scratch.signs[lane] = signs[hoods[hood, lane]]
-            scratch.squared[0, lane] = rows.distance(seed, rows, hoods[hood, lane])
-        for lane in range(hoods.shape[1], len(scratch.signs)):
-            scratch.squared[0, lane] = np.inf
+        if not new or seed != seeds[new - 1]:
+            for lane in range(hoods.shape[1]):
+                scratch.signs[lane] = signs[hoods[hood, lane]]
+                scratch.squared[2, lane] = rows.distance(seed, rows, hoods[hood, lane])
         potential = full(0.0)
         for vector in range(n_vectors):
+            store(scratch.squared, vector, load(scratch.squared, 2 * n_vectors + vector))
             terms = radial.weigh(load(scratch.squared, vector))
             potential = multiply_add(terms, load(scratch.signs, vector), potential)
         best, present = abs(total(potential)), 0

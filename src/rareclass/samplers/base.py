@@ -6,18 +6,21 @@ from typing import Any, Self
 import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.under_sampling.base import BaseUnderSampler
+from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from rareclass._containers import take_rows
 from rareclass._features import Encoder
+from rareclass._features.encoded import Encoded
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points
 from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_n_jobs
 from rareclass._threads import Workers
+from rareclass.samplers.assembly import assemble, label_new_rows
 from rareclass.samplers.counts import refuse_huge_growth, refuse_stray_class, target_counts
-from rareclass.samplers.new_rows import NewRows, assemble
+from rareclass.samplers.new_rows import NewRows
 
 
 class TableSampler(BaseSampler):
@@ -41,16 +44,17 @@ class TableSampler(BaseSampler):
     @abstractmethod
     def _check_parameters(self) -> None: ...
 
-    def _new_encoder(self) -> Encoder:
-        return Encoder(self.standardize, self.ignore, self.categorical)
-
-    def _prepare(self, X: Any, y: Any) -> tuple[Encoder, Points, Labels, dict[int, int]]:
+    def _prepare(self, X: Any, y: Any) -> tuple[Encoded, Labels, dict[int, int]]:
         self._check_parameters()
         check_n_jobs(self.n_jobs)
-        encoder = self._new_encoder()
-        points = encoder.fit_transform(X, once=True)
+        table = Encoder(self.standardize, self.ignore, self.categorical).fit(X, once=True)
+        self.left_out_ = table.encoder.left_out
+        return table, *self._count(X, table.source.values, y)
+
+    def _count(self, X: Any, cells: Any, y: Any) -> tuple[Labels, dict[int, int]]:
+        """The labels, and each class's target. `cells` is X as an array or a frame."""
         validate_data(self, X, skip_check_array=True)
-        labels = read_labels(y, len(points))
+        labels = read_labels(y, cells.shape[0])
         targets = target_counts(labels, self.sampling_strategy, self.ratio, self._sampling_type)
         classes, grows = labels.classes.tolist(), self._sampling_type == "over-sampling"
         self.sampling_strategy_ = {
@@ -58,17 +62,24 @@ class TableSampler(BaseSampler):
             for code, target in targets.items()
         }
         if grows:
-            width = points.values.size / len(points) if points.is_sparse else len(encoder.names)
+            width = cells.size / cells.shape[0] if sparse.issparse(cells) else cells.shape[1]
             refuse_huge_growth(sum(self.sampling_strategy_.values()), width)
-        self.left_out_ = encoder.left_out
-        return encoder, points, labels, targets
+        return labels, targets
 
     def _assemble(
-        self, X: Any, y: Any, encoder: Encoder, kept: Integers, new: NewRows
+        self, X: Any, y: Any, table: Encoded, kept: Integers, new: NewRows
     ) -> tuple[Any, Any]:
-        self.seed_indices_ = new.seeds
-        table, labels, self.copy_fraction_ = assemble(X, y, encoder, kept, new)
-        return table, labels
+        rows, changed = assemble(X, table, kept, new)
+        return self._finish(X, y, rows, kept, new.seeds, int(changed.sum()))
+
+    def _finish(
+        self, X: Any, y: Any, rows: Any, kept: Integers, seeds: Integers, n_changed: int
+    ) -> tuple[Any, Any]:
+        self.seed_indices_ = seeds
+        self.copy_fraction_ = (len(seeds) - n_changed) / max(1, len(seeds))
+        grown = rows, take_rows(y, np.append(kept, seeds))
+        label_new_rows((X, y), grown, len(seeds))
+        return grown
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -91,21 +102,21 @@ class TableUndersampler(TableSampler, BaseUnderSampler):
 
     def _select(self, X: Any, y: Any) -> Integers:
         """Set `sample_indices_`, and return the other positions in their order of removal."""
-        _, points, labels, targets = self._prepare(X, y)
+        table, labels, targets = self._prepare(X, y)
         refuse_stray_class(labels, self.sampling_strategy, targets)
         rng = check_random_state(self.random_state)
-        shuffled = rng.permutation(len(points))
+        shuffled = rng.permutation(len(table))
         codes, orders = labels.codes[shuffled], [shuffled[:0]]
         with Workers(self.n_jobs) as workers:
             for code, target in targets.items():
                 if target < labels.counts[code]:
                     rows = shuffled[codes == code]
-                    smaller = points.take(shuffled[(labels.counts < len(rows))[codes]])
+                    smaller = table.points(shuffled[(labels.counts < len(rows))[codes]])
                     orders.append(
-                        rows[self._removed(points.take(rows), smaller, target, rng, workers)]
+                        rows[self._removed(table.points(rows), smaller, target, rng, workers)]
                     )
         removed = np.concatenate(orders)
-        self.sample_indices_ = np.delete(np.arange(len(points)), removed)
+        self.sample_indices_ = np.delete(np.arange(len(table)), removed)
         return removed
 
     def __sklearn_tags__(self) -> Any:

@@ -81,8 +81,12 @@ def with_enough_neighbours(sampler: Any, smallest_class: int) -> Any:
     """Some samplers look for neighbours within the smallest class, which may have too few rows."""
     name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
     if isinstance(wanted := getattr(sampler, name, None), int):
-        available = smallest_class - (not isinstance(sampler, NearMiss))
-        if not available:
-            raise ValueError("New rows lie between two of a class. Try rbo or ros.")
-        sampler.set_params(**{name: min(wanted, available)})
+        rows = smallest_class + isinstance(sampler, NearMiss)  # it looks from another class
+        sampler.set_params(**{name: usable_neighbours(wanted, rows)})
     return sampler
+
+
+def usable_neighbours(wanted: int, n_rows: int) -> int:
+    if n_rows < 2:
+        raise ValueError("New rows lie between two of a class. Try rbo or ros.")
+    return min(wanted, n_rows - 1)

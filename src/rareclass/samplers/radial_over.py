@@ -7,8 +7,6 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from rareclass._containers import take_rows
-from rareclass._features.scaling import column_ranges
 from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points, stack
 from rareclass._parameters import check_count, check_positive
@@ -101,16 +99,15 @@ class RadialOversampler(TableSampler, BaseOverSampler):
             check_count(self.n_neighbors, "n_neighbors")
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        encoder, points, labels, targets = self._prepare(X, y)
+        table, labels, targets = self._prepare(X, y)
         rng = check_random_state(self.random_state)
         settings = Climb(self.gamma, self.step_size, self.n_steps, self.n_neighbors)
-        low, high = column_ranges(points.values)
-        all_seeds, all_shifts = [np.empty(0, np.int64)], [sparse.csr_array((0, points.n_numeric))]
+        all_seeds, all_shifts = [np.empty(0, np.int64)], [sparse.csr_array((0, table.n_numbers))]
         larger: list[Points] = []  # the classes already dealt with, new rows included
         with Workers(self.n_jobs) as workers:
             for code in np.argsort(-labels.counts, kind="stable").tolist():
                 rows = rng.permutation(np.flatnonzero(labels.codes == code))
-                own, n_new = points.take(rows), targets.get(code, len(rows)) - len(rows)
+                own, n_new = table.points(rows), targets.get(code, len(rows)) - len(rows)
                 if n_new:
                     rivals = [
                         each.take(rng.permutation(len(each))[: labels.counts.max() // len(larger)])
@@ -120,7 +117,7 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                     signs = np.where(np.arange(len(field)) < len(own), -1.0, 1.0)
                     seeds = rng.randint(len(own), size=n_new)
                     keys = rng.randint(2**64, size=n_new, dtype=np.uint64)
-                    freedom = Freedom(encoder.movable_cells(take_rows(X, rows), own), low, high)
+                    freedom = Freedom(table.movable_cells(rows), *table.encoder.scaling.ends())
                     shifts = climb(field, signs, seeds, keys, freedom, settings, workers)
                     all_seeds.append(rows[seeds])
                     all_shifts.append(shifts)
@@ -128,4 +125,4 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                         own = stack([own, own.take(seeds).moved(shifts)])
                 larger.append(own)
         new = NewRows(np.concatenate(all_seeds), sparse.vstack(all_shifts, format="csr"))
-        return self._assemble(X, y, encoder, np.arange(len(points)), new)
+        return self._assemble(X, y, table, np.arange(len(table)), new)

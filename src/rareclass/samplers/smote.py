@@ -4,36 +4,42 @@ from typing import Any
 
 import numpy as np
 
-from rareclass._features.scaling import row_blocks
+from rareclass._features.encoded import Encoded
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.neighbours import nearest_others
-from rareclass._kernels.points import Points
+from rareclass._labels import Labels
 from rareclass._threads import Workers
+from rareclass.samplers.new_rows import NewRows, Steps
 
 
-def smote(own: Points, n_new: int, k: int, rng: Any, workers: Workers) -> tuple[Integers, Points]:
-    """The seeds of new points among a class's own, and those points.
+def smote(table: Encoded, labels: Labels, targets: dict[int, int], k: int, rng: Any) -> NewRows:
+    """Each new row lies between a row and one of its `k` neighbours, who vote on its categories.
 
-    Each lies between a row and one of its `k` neighbours, who vote on its categories. The nearer
-    end is its seed. It draws as imbalanced-learn does, so on numbers the two make the same rows.
+    The nearer end is its seed. It draws as imbalanced-learn does, so on numbers the two make the
+    same rows.
     """
-    neighbours = nearest_others(own, np.arange(len(own)), k, workers)
-    rows, which = np.divmod(rng.randint(neighbours.size, size=n_new), k)
-    others, steps = neighbours[rows, which], rng.uniform(size=(n_new, 1))
-    seeds = np.where(steps[:, 0] > 0.5, others, rows)
-    made = own.take(others).values
-    if own.is_sparse:
-        starts = own.take(rows).values
-        return seeds, Points((starts + (made - starts) * steps).tocsr(), own.n_numeric)
-    for block in row_blocks(made):
-        starts = own.take(rows[block]).values
-        made[block] = starts + (made[block] - starts) * steps[block]
-    for column in range(own.n_numeric, own.width):
-        made[:, column] = _commonest(own.values[neighbours, column])[rows]
-    return seeds, Points(made, own.n_numeric)
+    members = [np.flatnonzero(labels.codes == code) for code in targets]
+    rows = np.concatenate(members)
+    points, parts, first = table.points(rows), [], 0
+    with Workers(None) as workers:
+        for count, target in zip(map(len, members), targets.values(), strict=True):
+            near = nearest_others(points.part(first, first + count), np.arange(count), k, workers)
+            pairs = rng.randint(near.size, size=target - count)
+            parts.append((first + near, first * k + pairs, rng.uniform(size=len(pairs))))
+            first += count
+    neighbours, pairs, shares = map(np.concatenate, zip(*parts, strict=True))
+    own, other, is_past_half = pairs // k, neighbours.take(pairs), shares > 0.5
+    starts, stops = np.where(is_past_half, other, own), np.where(is_past_half, own, other)
+    ends = points.values if points.is_sparse else points.values[:, : points.n_numeric].copy()
+    seeds, donors = rows[starts], {}
+    for at, codes in zip(table.encoder.levels, table.codes, strict=True):
+        winners = _winners(rows[neighbours], codes)[own]
+        donors[at] = np.where(codes[winners] == codes[seeds], seeds, winners)
+    return NewRows(seeds, Steps(ends, starts, stops, np.minimum(shares, 1 - shares)), donors)
 
 
-def _commonest(votes: np.ndarray) -> np.ndarray:
-    """In each row. Of equals, the first, which is the nearest neighbour's."""
+def _winners(voters: Integers, codes: Integers) -> Integers:
+    """In each row of voters, one with the commonest code. Of equals the first, who is nearest."""
+    votes = codes[voters]
     counts = np.array([(votes == each[:, None]).sum(axis=1) for each in votes.T])
-    return votes[np.arange(len(votes)), counts.argmax(axis=0)]
+    return voters[np.arange(len(voters)), counts.argmax(axis=0)]

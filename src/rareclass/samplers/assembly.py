@@ -1,0 +1,173 @@
+"""Turn new rows into rows of the user's own table."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from rareclass._containers import take_rows
+from rareclass._features.columns import Kind
+from rareclass._features.encoded import Encoded
+from rareclass._features.scaling import row_blocks
+from rareclass._features.shifting import shifted_cells, shifted_numbers, shifted_sparse
+from rareclass._kernels.lanes import Integers
+from rareclass.samplers.new_rows import NewRows
+
+
+def assemble(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
+    """The kept rows and then the new ones, and which of those differ from their seeds."""
+    if not len(new.seeds):
+        return take_rows(X, kept), np.ones(0, dtype=bool)
+    new, cells = new.in_user_units(table), table.source.values
+    if sparse.issparse(X):
+        return _grow_sparse(X, kept, new)
+    if not table.source.is_frame:
+        return _grow_array(X, table, kept, new)
+    if _is_float_matrix(X, cells):
+        grown, changed = _grow_numbers(cells.to_numpy(), kept, new)
+        return _as_frame(grown, X, np.append(kept, new.seeds)), changed
+    columns, changed = _changed_columns(table, new)
+    grow = _grow_pandas if cells is X else _grow_other_frame
+    return grow(X, kept, new.seeds, columns, table.identifiers()), changed
+
+
+def label_new_rows(given: tuple[Any, Any], grown: tuple[Any, Any], n_new: int) -> None:
+    """Give the last rows of X and y, where they have an index, labels that neither holds."""
+    pairs = zip(given, grown, strict=True)
+    indexed = [(old, new) for old, new in pairs if isinstance(old, pd.DataFrame | pd.Series)]
+    if indexed and n_new:
+        fresh = _fresh_labels([old.index for old, _ in indexed], n_new)
+        for _, new in indexed:
+            new.index = new.index[:-n_new].append(fresh).set_names(new.index.names)
+
+
+def _dense(shifts: Any, order: Any) -> np.ndarray:
+    return shifts.toarray(order) if sparse.issparse(shifts) else np.asarray(shifts, order=order)
+
+
+def _is_float_matrix(X: Any, cells: pd.DataFrame) -> bool:
+    """Whether a frame says no more than an array with names, and can be grown as one."""
+    first, *others = set(cells.dtypes.tolist())
+    is_plain = type(X) is pd.DataFrame or nw.dependencies.is_polars_dataframe(X)
+    return is_plain and not others and isinstance(first, np.dtype) and first.kind == "f"
+
+
+def _as_frame(grown: np.ndarray, X: Any, rows: Integers) -> Any:
+    if not isinstance(X, pd.DataFrame):
+        return type(X)(grown, schema=X.schema, orient="row")
+    return pd.DataFrame(grown, X.index.take(rows), X.columns, copy=False).__finalize__(X)
+
+
+def _changed_columns(table: Encoded, new: NewRows) -> tuple[dict[int, Any], np.ndarray]:
+    """By position, the new rows' columns that differ from their seeds'; and which rows do."""
+    columns, changed = {}, np.zeros(len(new.seeds), dtype=bool)
+    shifts = _dense(new.shifts[:], "F")
+    for at in {*np.flatnonzero(shifts.any(axis=0)).tolist(), *new.donors}:
+        whole = table.source.column(at).array
+        if at in new.donors:
+            columns[at], differs = whole.take(new.donors[at]), new.donors[at] != new.seeds
+        else:
+            kind = table.encoder.kinds.get(at, Kind.NUMBER)
+            columns[at], differs = shifted_cells(whole.take(new.seeds), kind, shifts[:, at])
+        changed |= differs
+    return columns, changed
+
+
+def _grow_pandas(
+    X: pd.DataFrame, kept: Integers, seeds: Integers, columns: dict[int, Any], blank: list[int]
+) -> pd.DataFrame:
+    table = X.take(np.concatenate([kept, seeds])).copy(deep=False)
+    for at, tail in columns.items():
+        old = table.iloc[:, at]
+        cells = tail._concat_same_type([old.array[: len(kept)], tail])
+        table.isetitem(at, pd.Series(cells, table.index, old.dtype, copy=False))
+    for at in blank:
+        column = table.iloc[:, at]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
+            column = column.convert_dtypes()  # NumPy's integers cannot be missing
+        table.isetitem(at, column.mask(np.arange(len(table)) >= len(kept)))
+    return table
+
+
+def _grow_other_frame(
+    X: Any, kept: Integers, seeds: Integers, columns: dict[int, Any], blank: list[int]
+) -> Any:
+    frame = nw.from_native(X, eager_only=True)
+    names, types = frame.columns, frame.schema.dtypes()
+    cells = {at: pa.array(pd.Series(column)) for at, column in columns.items()}
+    cells |= {at: pa.nulls(len(seeds)) for at in blank}
+    tail = frame[seeds]
+    if cells:
+        arrow = pa.table({names[at]: values for at, values in cells.items()})
+        replaced = nw.from_arrow(arrow, backend=frame.implementation).to_native()
+        if isinstance(replaced, pa.Table):
+            replaced = replaced.cast(
+                pa.schema([X.schema.field(at).with_nullable(True) for at in cells])
+            )
+            tail = tail.with_columns(*nw.from_native(replaced).iter_columns())
+        else:
+            tail = tail.with_columns(
+                *(nw.from_native(replaced)[names[at]].cast(types[at]) for at in cells)
+            )
+    return nw.concat([frame[kept], tail]).to_native()
+
+
+def _grow_numbers(
+    values: np.ndarray, kept: Integers, new: NewRows
+) -> tuple[np.ndarray, np.ndarray]:
+    grown = values.take(np.append(kept, new.seeds), axis=0)
+    tail, changed = grown[len(kept) :], np.empty(len(new.seeds), bool)
+    for rows in row_blocks(tail):
+        old = tail[rows]
+        moved = shifted_numbers(old, _dense(new.shifts[rows], "C"))
+        for at, donors in new.donors.items():
+            moved[:, at] = values[donors[rows], at]
+        changed[rows] = ((moved != old) & (old == old)).any(axis=1)
+        tail[rows] = moved
+    return grown, changed
+
+
+def _grow_array(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
+    values = table.source.values
+    if values is X:
+        return _grow_numbers(values, kept, new)
+    if isinstance(values, np.ndarray):
+        tail, changed = _grow_numbers(values, kept[:0], new)
+    else:
+        columns, changed = _changed_columns(table, new)
+        tail = _grow_pandas(values, kept[:0], new.seeds, columns, []).to_numpy(dtype=object)
+    head = take_rows(X, kept)
+    if isinstance(head, list):
+        return head + tail.tolist(), changed
+    if np.ma.isMaskedArray(head):
+        gaps = pd.isna(tail)
+        tail = np.ma.array(np.where(gaps, 0, tail).astype(head.dtype), mask=gaps)
+        return np.ma.concatenate([head, tail]), changed
+    stored = head.dtype.kind if head.dtype.kind in "US" else head.dtype  # text may need more room
+    return np.concatenate([head, tail.astype(stored)]), changed
+
+
+def _grow_sparse(X: Any, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
+    matrix = sparse.csr_array(X)
+    tail, changed = shifted_sparse(matrix[new.seeds], new.shifts[:])
+    for at, donors in new.donors.items():
+        given = matrix[:, [at]][donors]
+        tail.data[tail.indices == at] = 0
+        tail += sparse.csr_array((given.data, given.indices + at, given.indptr), tail.shape)
+        changed |= donors != new.seeds
+    return type(X)(sparse.vstack([matrix[kept], tail])), changed
+
+
+def _fresh_labels(indexes: list[pd.Index], count: int) -> pd.Index:
+    """Index labels that none of `indexes` holds: further integers, or else "new-0", "new-1", ..."""
+    if all(index.dtype.kind in "iu" for index in indexes):
+        start = max(int(index.max()) for index in indexes) + 1
+        return pd.RangeIndex(start, start + count)
+    used = {label for index in indexes for label in index.get_level_values(0)}
+    names = (f"new-{number}" for number in range(count + len(used)))
+    fresh = [name for name in names if name not in used][:count]
+    depth = indexes[0].nlevels
+    return pd.MultiIndex.from_arrays([fresh] * depth) if depth > 1 else pd.Index(fresh)
