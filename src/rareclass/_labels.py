@@ -104,7 +104,8 @@ def one_column(y: Any, indicators: bool) -> Any:
     if (frame := pandas_frame(y)) is not None and frame.shape[1] == 1:
         return frame.iloc[:, 0]
     if isinstance(series := nw.from_native(y, series_only=True, pass_through=True), nw.Series):
-        return pandas_series(series)
+        is_plain = series.dtype in (nw.Int64, nw.Boolean) and not series.null_count()
+        return series.to_numpy() if is_plain else pandas_series(series)
     array = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         array = np.asarray(y, dtype=object)  # or NaN would become the class "nan"

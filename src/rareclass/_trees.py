@@ -17,6 +17,8 @@ from rareclass._kernels.lanes import Floats, Integers
 def as_tree_input(matrix: Any) -> Any:
     if sparse.issparse(matrix):
         return sparse.csr_matrix(matrix, dtype=np.float32)
+    if matrix.dtype == np.float32:
+        return matrix
     return np.clip(matrix, -1e37, 1e37, out=np.empty(matrix.shape, np.float32))
 
 

@@ -138,3 +138,29 @@ def test_integers_do_not_wrap_around():
 
 def test_nothing_to_add(sampler, mixed):
     pd.testing.assert_frame_equal(sampler.set_params(ratio=0).fit_resample(*mixed)[0], mixed[0])
+
+
+@pytest.mark.parametrize("index", [None, [f"r{at}" for at in range(90)]])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_frame_of_floats_grows_as_one_with_another_column_does(sampler, dtype, index):
+    X, y = blobs((75, 15), width=4)
+    X[:, 3] = X[:, 3] > 0.5
+    frame = pd.DataFrame(X.astype(dtype), index).add_prefix("x")
+    frame.attrs["unit"] = "mm"
+    expected = sampler.fit_resample(frame.assign(same="a"), y)[0].drop(columns="same")
+    grown = sampler.fit_resample(frame, y)[0]
+    pd.testing.assert_frame_equal(grown, expected)
+    assert (grown.attrs, set(grown["x3"])) == ({"unit": "mm"}, {0, 1})
+    grown = sampler.fit_resample(pl.from_pandas(frame), y)[0]
+    polars.testing.assert_frame_equal(grown, pl.from_pandas(expected))
+
+
+@pytest.mark.parametrize("width", [5, 400])
+def test_an_untidy_sparse_matrix_grows_as_a_tidy_one_and_is_left_alone(sampler, width):
+    tidy, y = sparse.random_array((90, width), density=0.1, format="csr", rng=0), np.arange(90) < 15
+    halves = np.repeat(tidy.data / 2, 2), np.repeat(tidy.indices, 2), 2 * tidy.indptr
+    untidy = sparse.csr_array(halves, tidy.shape, copy=True)
+    grown = sampler.fit_resample(untidy, y)[0]
+    assert (grown != sampler.fit_resample(tidy, y)[0]).nnz == 0
+    assert grown.indices.dtype == np.int32  # scikit-learn refuses wider ones
+    np.testing.assert_array_equal(untidy.data, halves[0])

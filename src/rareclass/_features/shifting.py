@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from rareclass._features.columns import Kind
-from rareclass._kernels.lanes import Floats
+from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.merging import side_by_side
 
 
 def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
@@ -26,21 +26,13 @@ def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
     return moved
 
 
-def shifted_sparse(matrix: Any, shifts: Any) -> tuple[Any, np.ndarray]:
-    """The same for CSR arrays, and which rows changed. It may rearrange `matrix`."""
-    matrix.sum_duplicates()
-    places = np.arange(1.0, matrix.nnz + 1)
-    # One complex sum lines up each shift with the place of its cell, or with place 0.
-    both = sparse.csr_array((places, matrix.indices, matrix.indptr), matrix.shape) + 1j * shifts
-    old = np.insert(matrix.data, 0, 0).take(both.data.real.astype(np.intp))
-    new = shifted_numbers(old, both.data.imag)
-    changed = np.diff(both.indptr) > 0
-    changed[changed] = np.logical_or.reduceat(
-        (new != old) & (old == old), both.indptr[:-1][changed]
-    )
-    moved = sparse.csr_array((new, both.indices, both.indptr), both.shape)
+def shifted_sparse(matrix: Any, rows: Integers, shifts: Any) -> tuple[Any, np.ndarray]:
+    """The same for those rows of a CSR array, and which of them changed."""
+    moved, steps = side_by_side(matrix, rows, shifts, np.arange(len(rows)))
+    old, moved.data = moved.data, shifted_numbers(moved.data, steps)
+    changed, differs = np.diff(moved.indptr) > 0, (moved.data != old) & (old == old)
+    changed[changed] = np.logical_or.reduceat(differs, moved.indptr[:-1][changed])
     moved.eliminate_zeros()
-    moved.sort_indices()
     return moved, changed
 
 

@@ -21,6 +21,15 @@ class Tree(NamedTuple):
     threshold: Floats
     shares: Floats  # (n_nodes, n_classes)
 
+    @classmethod
+    def with_room(cls, n_nodes: int, n_classes: int) -> "Tree":
+        children, feature = np.empty(2 * n_nodes, np.uint32), np.zeros(n_nodes, np.uint32)
+        return cls(children, feature, np.zeros(n_nodes), np.empty((n_nodes, n_classes)))
+
+    def first(self, n_nodes: int) -> "Tree":
+        others = (each[:n_nodes].copy() for each in self[1:])
+        return Tree(self.children[: 2 * n_nodes].copy(), *others)
+
 
 def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
     """For each row of a float32 matrix, the class shares of its leaves, averaged over the trees."""

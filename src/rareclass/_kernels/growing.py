@@ -21,13 +21,7 @@ class _Scratch(NamedTuple):
 def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64) -> Tree:
     """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`."""
     width, n_rows = columns.shape
-    most = 2 * n_rows
-    tree = Tree(
-        np.empty(2 * most, np.uint32),
-        np.zeros(most, np.uint32),
-        np.zeros(most),
-        np.empty((most, n_classes)),
-    )
+    tree = Tree.with_room(2 * n_rows, n_classes)
     tree.shares[0] = np.bincount(codes, minlength=n_classes)
     scratch = _Scratch(
         np.tile(np.arange(n_rows, dtype=np.uint32), (2, 1)),
@@ -36,8 +30,7 @@ def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uin
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((2, n_classes)),
     )
-    size = _grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree)
-    return Tree(tree.children[: 2 * size].copy(), *(each[:size].copy() for each in tree[1:]))
+    return tree.first(_grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree))
 
 
 @compiled

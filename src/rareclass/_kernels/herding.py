@@ -16,9 +16,9 @@ from rareclass._kernels.lanes import (
     multiply_add,
     store,
 )
+from rareclass._kernels.pairs import Measured, pair_distances, weigh_in_place
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import ThreeScales, gaussian
-from rareclass._kernels.rows import rows_of
 from rareclass._kernels.search import Index, Queries, Scratch, build_index, queries, scratch_for
 from rareclass._kernels.spatial_order import spatial_order
 from rareclass._kernels.sums import SEARCH_SLOWDOWN, Sources, steps_per_pair
@@ -36,6 +36,7 @@ _THREADED_STEPS = 2e8  # below this, blocks spend their time in Python, and thre
 _CANDIDATES_A_PICK = 8
 _REFERENCES_A_PICK = 64  # sampling these adds 1/64 to a random sample's squared error
 _LEAST_ROWS = 4096  # of candidates and references
+_WIDE, _MEASURED_ROWS = 24, 2048  # where it pays to keep a block's distances, which take 34 MB
 
 
 def typical_distance(points: Points) -> float:
@@ -43,16 +44,9 @@ def typical_distance(points: Points) -> float:
     sample = points.part(0, _MEDIAN_ROWS)
     if len(np.unique(sample.first_copies())) < _MEDIAN_ROWS // 8 < len(points) // 8:
         sample = points.take(np.unique(points.first_copies())[:_MEDIAN_ROWS])
-    squared = np.zeros((len(sample), len(sample)))
-    _pair_distances(rows_of(sample), squared)
-    return float(np.sqrt(np.median(squared[squared > 0]))) if squared.any() else 1.0
-
-
-@compiled
-def _pair_distances(rows: Queries, squared: Floats) -> None:
-    for row in range(len(squared)):
-        for other in range(row):
-            squared[row, other] = rows.distance(row, rows, other)
+    squared = pair_distances(sample, build_index(sample), Workers(1))[:, : len(sample)]
+    apart = squared[np.tri(len(sample), k=-1, dtype=bool) & (squared > 0)]
+    return float(np.sqrt(np.median(apart))) if len(apart) else 1.0
 
 
 def herding_kernel(points: Points, quota: int, bandwidth: float) -> ThreeScales:
@@ -141,18 +135,25 @@ class Herd:
 
         self.quota, self.radial = quota, radial
         self.candidates = first(quota * (_CANDIDATES_A_PICK + n_subsets - 1))
-        self.references = first(max(quota * _REFERENCES_A_PICK, len(self.candidates)))
-        self._sources = Sources(self.references, radial, workers, searchable=False)
-        self._index, self._rows = build_index(self.candidates), queries(self.candidates)
-        self.mean = self.embed(np.full(len(self.references), 1 / len(self.references)))
+        references = first(max(quota * _REFERENCES_A_PICK, len(self.candidates)))
+        self._sources = Sources(self.candidates, radial, workers, searchable=False)
+        self._index: Any = self._sources.index
+        self._rows, self._weights = queries(self.candidates), None
+        if block.width >= _WIDE and len(block) <= _MEASURED_ROWS:
+            self._rows = pair_distances(block, self._index, workers)
+            self._index, self._weights = Measured(self._index.n_tiles), self._rows.copy()
+            weigh_in_place(self._weights, radial)
+        shares, split = np.full(len(references), 1 / len(references)), len(self.candidates)
+        self.mean = self.embed(shares[:split])
+        if split < len(references):
+            others = Sources(references.part(split, len(references)), radial, workers, False)
+            self.mean += others.sums_at(self.candidates, shares[split:])
 
     def embed(self, weights: Floats) -> Floats:
-        """At each candidate, the weighted sum of the kernel over the first references."""
-        if len(self.references) == len(self.candidates):
+        """At each candidate, the weighted sum of the kernel over all candidates."""
+        if self._weights is None:
             return self._sources.sums_among(weights) + weights
-        return self._sources.sums_at(
-            self.candidates, np.pad(weights, (0, len(self.references) - len(weights)))
-        )
+        return np.einsum("ij,j->i", self._weights[:, : len(weights)], weights)
 
     def pick(self, goal: Floats) -> Integers:
         """Positions whose mean kernel follows `goal`. Where that is -inf, no row is picked."""
@@ -166,7 +167,7 @@ class Herd:
 
 @compiled
 def _pick(
-    index: Index,
+    index: Index | Measured,
     rows: Queries,
     radial: ThreeScales,
     goal: Floats,

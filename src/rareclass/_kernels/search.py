@@ -146,7 +146,7 @@ def queries(points: Points) -> Queries:
     return compressed(points.values) if points.is_sparse else points.values
 
 
-def scratch_for(index: Index) -> Scratch:
+def scratch_for(index: Any) -> Scratch:
     n_measured = index.n_tiles * LANES if isinstance(index, InvertedIndex) else 0
     nodes = np.empty(index.first_tile + index.n_tiles, dtype=np.int64)
     return Scratch(nodes, aligned_empty(n_measured))

@@ -14,7 +14,7 @@ from rareclass._kernels.points import Points
 from rareclass._labels import Labels
 from rareclass._parameters import check_count, check_positive
 from rareclass._threads import Workers
-from rareclass._trees import LeanExtraTrees
+from rareclass._trees import LeanExtraTrees, as_tree_input
 from rareclass.classifiers.base import TableClassifier
 from rareclass.classifiers.recalibration import Recalibration, class_scores
 
@@ -152,6 +152,8 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
 
     def _matrix(self, points: Points) -> Any:
         matrix = self._encoder.matrix(points)
+        if self.estimator is None:
+            return as_tree_input(matrix)  # once, and not by each member
         made_sparse = sparse.issparse(matrix) and not points.is_sparse
         return (
             matrix.toarray()

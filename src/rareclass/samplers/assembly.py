@@ -152,7 +152,7 @@ def _grow_array(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[A
 
 def _grow_sparse(X: Any, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
     matrix = sparse.csr_array(X)
-    tail, changed = shifted_sparse(matrix[new.seeds], new.shifts[:])
+    tail, changed = shifted_sparse(matrix, new.seeds, new.shifts[:])
     for at, donors in new.donors.items():
         given = matrix[:, [at]][donors]
         tail.data[tail.indices == at] = 0

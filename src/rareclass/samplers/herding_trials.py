@@ -8,21 +8,24 @@ classes, and scored on the rows at hand, most of which the subset leaves out.
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
-from scipy.stats import rankdata
-from sklearn.tree import DecisionTreeClassifier
 
 from rareclass._kernels.descent import mean_shares
 from rareclass._kernels.herding import Herd, typical_distance
 from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.pairs import pair_distances, weigh_in_place
 from rareclass._kernels.points import Points, stack
 from rareclass._kernels.radial import power_law
-from rareclass._kernels.sums import Sources
+from rareclass._kernels.search import build_index
+from rareclass._kernels.splitting import best_tree
 from rareclass._threads import Workers
-from rareclass._trees import as_tree_input, grow
+from rareclass._trees import as_tree_input
 
 FEW_KEPT = 256
 _MOST_RIVALS = 1024
+_WEIGHTS_AT_ONCE = 500_000
+_THREADED_CELLS = 5000  # smaller trees spend their time in Python, and threads only contend
 
 # Chosen on the 20 preliminary KEEL sets.
 _MEAN_TILT, _TILT_SPREAD = np.array([0.7, -0.3]), 1.3  # toward density, and toward the rivals
@@ -52,13 +55,15 @@ def best_of_trials(
         if error > _MOST_TILT**2 * random_error:
             amounts = amounts * _MOST_TILT * np.sqrt(random_error / error)
         subsets.append(herd.pick(goal + amounts @ effects))
-    scores = [judges.score(subset) for subset in subsets]
-    return subsets[int(np.argmax(np.round(scores, 6)))]
+    return subsets[int(judges.scores(np.array(subsets)).round(6).argmax())]
 
 
 def _ranks(values: Floats) -> Floats:
     """Centred on 0 with a range of 1. Values that differ only by rounding share a rank."""
-    return (rankdata(values.astype(np.float32)) - 0.5) / len(values) - 0.5
+    _, places, counts = np.unique(
+        values.astype(np.float32), return_inverse=True, return_counts=True
+    )
+    return (counts.cumsum() - counts / 2)[places] / len(values) - 0.5
 
 
 class _Judges:
@@ -74,36 +79,49 @@ class _Judges:
         self._features = as_tree_input(values)
         self._numbers = values[:, : own.n_numeric]
         self._squares = self._numbers * self._numbers
-        self.rival_density = self._density(self._rivals)
-        self._rival_likelihood = self._likelihood(self._rivals)
-        self._tree = DecisionTreeClassifier(random_state=np.random.RandomState(0))
+        self._index = build_index(self._points)
+        self.rival_density = self._densities(self._rivals[None])[0]
 
-    def score(self, subset: Integers) -> float:
-        density = expit(3 * np.log(self.rival_density / self._density(subset)))
-        bayes = expit(2 * (self._rival_likelihood - self._likelihood(subset)))
-        rows = np.append(subset, self._rivals)
-        grown = grow(self._tree, self._features[rows], (rows >= self._n_own).astype(np.int64))
-        tree = mean_shares([grown], self._features)[:, 1]
+    def scores(self, subsets: Integers) -> Floats:
+        """One for each row of `subsets`."""
+        odds = (self.rival_density / self._densities(subsets)) ** 3
+        bayes = expit(2 * (self._likelihoods(self._rivals[None]) - self._likelihoods(subsets)))
+        n_cells = (subsets.shape[1] + len(self._rivals)) * self._points.width
+        each = self._workers.map if n_cells > _THREADED_CELLS else map
         return (
-            self._g_mean(density)
-            + _BAYES_WEIGHT * self._g_mean(bayes)
-            + _TREE_WEIGHT * self._g_mean(tree)
+            self._g_means(1 - 1 / (1 + odds))
+            + _BAYES_WEIGHT * self._g_means(bayes)
+            + _TREE_WEIGHT * self._g_means(np.array([*each(self._tree_votes, [*subsets])]))
         )
 
-    def _g_mean(self, votes_for_rivals: Floats) -> float:
-        own, rivals = votes_for_rivals[: self._n_own], votes_for_rivals[self._n_own :]
-        return float(np.sqrt((1 - own.mean()) * rivals.mean()))
+    def _g_means(self, votes_for_rivals: Floats) -> Floats:
+        own, rivals = np.hsplit(votes_for_rivals, [self._n_own])
+        return np.sqrt((1 - own.mean(axis=1)) * rivals.mean(axis=1))
 
-    def _density(self, rows: Integers) -> Floats:
-        """The mean weight of `rows` at every point, a row's own weight apart."""
-        sources = Sources(self._points.take(rows), self._radial, self._workers)
-        means = sources.sums_at(self._points, np.ones(len(rows))) / len(rows)
-        means[rows] = sources.sums_among(np.ones(len(rows))) / max(1, len(rows) - 1)
-        return np.maximum(means, 1e-100)
+    def _tree_votes(self, subset: Integers) -> Floats:
+        rows = np.append(subset, self._rivals)
+        tree = best_tree(self._features[rows], rows >= self._n_own)
+        return mean_shares([tree], self._features)[:, 1]
 
-    def _likelihood(self, rows: Integers) -> Floats:
-        """The log density of every point under independent Gaussians fitted to `rows`."""
-        mean = self._numbers[rows].mean(axis=0)
-        variance = np.maximum(self._squares[rows].mean(axis=0) - mean**2, 0) + 1e-9
-        constant = (mean**2 / variance + np.log(variance)).sum()
-        return self._numbers @ (mean / variance) - (self._squares @ (1 / variance) + constant) / 2
+    def _densities(self, subsets: Integers) -> Floats:
+        """The mean weight of each subset at every point, a row's own weight apart."""
+        n_points, used = len(self._points), np.unique(subsets)
+        members, sums = np.zeros((2, len(subsets), n_points))
+        np.put_along_axis(members, subsets, 1, axis=1)
+        for rows in np.array_split(used, -(-len(used) * n_points // _WEIGHTS_AT_ONCE)):
+            weights = pair_distances(self._points.take(rows), self._index, self._workers)
+            weigh_in_place(weights, self._radial)
+            weights[np.arange(len(rows)), rows] = 0
+            sums += sparse.csr_array(members[:, rows]) @ weights[:, :n_points]
+        return np.maximum(sums / np.maximum(1, subsets.shape[1] - members), 1e-100)
+
+    def _likelihoods(self, subsets: Integers) -> Floats:
+        """The log density of every point under independent Gaussians fitted to each subset."""
+        means, squares = (
+            np.array([each[rows].sum(axis=0) for rows in subsets]) / subsets.shape[1]
+            for each in (self._numbers, self._squares)
+        )
+        variances = np.maximum(squares - means**2, 0) + 1e-9
+        constants = (means**2 / variances + np.log(variances)).sum(axis=1)
+        linear, square = self._numbers @ (means / variances).T, self._squares @ (1 / variances).T
+        return (linear - (square + constants) / 2).T

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rareclass._features.encoded import Encoded
 from rareclass._kernels.lanes import Floats, Integers
+from rareclass._kernels.merging import side_by_side
 from rareclass._kernels.points import Points
 
 
@@ -25,7 +26,8 @@ class Steps:
 
     def __getitem__(self, rows: Any) -> Any:
         if sparse.issparse(self.ends):
-            shifts = self.ends[self.stops[rows]] - self.ends[self.starts[rows]]
+            shifts, starts = side_by_side(self.ends, self.stops[rows], self.ends, self.starts[rows])
+            shifts.data -= starts
             shifts.data *= np.repeat(self.shares[rows], np.diff(shifts.indptr))
             return shifts
         shifts = self.ends.take(self.stops[rows], axis=0)
