@@ -26,10 +26,18 @@ def grow(model: Any, matrix: Any, codes: Integers) -> Tree:
     """Fit a scikit-learn tree on the result of `as_tree_input`, and keep what prediction needs."""
     with config_context(skip_parameter_validation=True):
         fitted = model.fit(matrix, codes, check_input=sparse.issparse(matrix)).tree_
-    children = np.column_stack([fitted.children_left, fitted.children_right])
-    children = np.where(children < 0, np.arange(len(children))[:, None], children)
-    children, feature = children.ravel().astype(np.uint32), fitted.feature.clip(0).astype(np.uint32)
-    return Tree(children, feature, fitted.threshold.copy(), fitted.value[:, 0].copy())
+    forks = np.flatnonzero(fitted.children_left >= 0)
+    siblings = np.column_stack([fitted.children_left[forks], fitted.children_right[forks]])
+    order, tree = np.append(0, siblings), Tree.of_leaves(fitted.node_count, fitted.max_n_classes)
+    places, exact = order.argsort()[forks], fitted.threshold[forks]
+    rounded = exact.astype(np.float32)
+    tree.nodes["threshold"][places] = np.where(
+        rounded > exact, np.nextafter(rounded, -np.inf), rounded
+    )
+    tree.nodes["feature"][places] = fitted.feature[forks]
+    tree.nodes["left"][places] = np.arange(1, len(order), 2)
+    tree.shares[:] = fitted.value[order, 0]
+    return tree
 
 
 class LeanExtraTrees(ClassifierMixin, BaseEstimator):

@@ -23,7 +23,7 @@ def test_trees_are_as_large_and_as_good_as_scikit_learns():
     X[:, 4:], new[:, 4:] = X[:, 4:] - y[:, None], new[:, 4:] - truth[:, None]  # noise
     ours = LeanExtraTrees(60, 0).fit(X, y)
     theirs = ExtraTreesClassifier(60, random_state=0).fit(X, y)
-    sizes = [len(each.feature) for each in ours.trees_], [each.tree_.node_count for each in theirs]
+    sizes = [len(each.nodes) for each in ours.trees_], [each.tree_.node_count for each in theirs]
     np.testing.assert_allclose(*np.mean(sizes, axis=1), rtol=0.04)
     errors = [brier_score_loss(truth, each.predict_proba(new)[:, 1]) for each in (ours, theirs)]
     np.testing.assert_allclose(*errors, rtol=0.03)

@@ -16,13 +16,13 @@ def impurity(y, goes_left):
 def check(tree, node, X, y):
     np.testing.assert_allclose(tree.shares[node], [1 - y.mean(), y.mean()])
     splits = [column <= value for column in X.T for value in np.unique(column)[:-1]]
-    left, right = tree.children[2 * node : 2 * node + 2]
+    feature, threshold, left = tree.nodes[node]
     assert (left == node) == (not splits or y.var() == 0)
     if left != node:
-        goes_left = X[:, tree.feature[node]].astype(float) <= tree.threshold[node]
+        goes_left = X[:, feature] <= threshold
         assert impurity(y, goes_left) == pytest.approx(min(impurity(y, each) for each in splits))
         check(tree, left, X[goes_left], y[goes_left])
-        check(tree, right, X[~goes_left], y[~goes_left])
+        check(tree, left + 1, X[~goes_left], y[~goes_left])
 
 
 @given(st.sampled_from(sorted(SHAPES)), st.integers(1, 30), st.floats(0, 1), st.integers(0, 99))

@@ -36,7 +36,7 @@ class _Notice(event.Listener):
         module = compilation.data["dispatcher"].py_func.__module__
         if not self.is_given and module.startswith(__package__):
             self.is_given = True
-            announce("Compiling kernels for this machine. It takes a few seconds, the first time.")
+            announce("Compiling kernels for this machine. It takes a few seconds.")
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -21,7 +21,7 @@ class _Scratch(NamedTuple):
 def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64) -> Tree:
     """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`."""
     width, n_rows = columns.shape
-    tree = Tree.with_room(2 * n_rows, n_classes)
+    tree = Tree.of_leaves(2 * n_rows, n_classes)
     tree.shares[0] = np.bincount(codes, minlength=n_classes)
     scratch = _Scratch(
         np.tile(np.arange(n_rows, dtype=np.uint32), (2, 1)),
@@ -64,12 +64,11 @@ def _grow(
             purity = _purity(values, trial, threshold, tree.shares, node, left)
             if purity > best:
                 best, kept = purity, trial
-                tree.feature[node], tree.threshold[node] = feature, threshold
+                tree.nodes[node].feature, tree.nodes[node].threshold = feature, threshold
 
-        tree.children[2 * node] = tree.children[2 * node + 1] = node
         if n_tried:
-            middle = _partition(rows, start, stop, values, kept, tree.threshold[node])
-            tree.children[2 * node], tree.children[2 * node + 1] = size, size + 1
+            middle = _partition(rows, start, stop, values, kept, tree.nodes[node].threshold)
+            tree.nodes[node].left = size
             for code in range(n_classes):
                 tree.shares[size, code] = left[kept, code]
                 tree.shares[size + 1, code] = tree.shares[node, code] - left[kept, code]

@@ -30,7 +30,7 @@ def best_tree(matrix: Any, is_positive: np.ndarray) -> Tree:
         row, value = columns.argsort().ravel(), np.sort(columns).ravel()
     cells = _Cells(feature.astype(np.uint32), row.astype(np.uint32), value)
     spare, most = _Cells(*map(np.empty_like, cells)), 2 * len(is_positive)
-    tree = Tree.with_room(most, 2)
+    tree = Tree.of_leaves(most, 2)
     tree.shares[0] = np.bincount(is_positive, minlength=2)
     runs, marks = np.empty((most, 2), np.int64), np.full(len(is_positive), -1)
     return tree.first(_grow(cells, spare, is_positive, runs, marks, tree))
@@ -51,24 +51,23 @@ def _grow(
         start, stop, positives = runs[node, 0], runs[node, 1], tree.shares[node, 1]
         count = tree.shares[node, 0] + positives
         tree.shares[node, 0], tree.shares[node, 1] = 1 - positives / count, positives / count
-        tree.children[2 * node] = tree.children[2 * node + 1] = node
-        best, first, chosen = 0.0, start, (start, start)
+        split, best, first, chosen = tree.nodes[node], 0.0, start, (start, start)
         while first < stop and best < positives < count:  # a perfect split scores `positives`
             last, score, threshold, n_left, positives_left = _scan(
                 cells, first, stop, is_positive, count, positives, best
             )
             if score > best:
                 best, chosen = score, (first, last)
-                tree.feature[node], tree.threshold[node] = cells.feature[first], threshold
+                split.feature, split.threshold = cells.feature[first], threshold
                 tree.shares[size, 0], tree.shares[size, 1] = n_left - positives_left, positives_left
             first = last
         if best:
-            tree.children[2 * node], tree.children[2 * node + 1] = size, size + 1
+            split.left = size
             tree.shares[size + 1, 0] = count - positives - tree.shares[size, 0]
             tree.shares[size + 1, 1] = positives - tree.shares[size, 1]
-            zeros_go_left = tree.threshold[node] >= 0
+            zeros_go_left = split.threshold >= 0
             for at in range(*chosen):
-                if (cells.value[at] <= tree.threshold[node]) != zeros_go_left:
+                if (cells.value[at] <= split.threshold) != zeros_go_left:
                     marks[cells.row[at]] = node
             middle = _partition(cells, spare, start, stop, marks, node, zeros_go_left)
             runs[size, 0], runs[size, 1] = start, middle
@@ -106,7 +105,9 @@ def _scan(
         # The score, which rises as Gini impurity falls, times the sizes of both sides.
         scaled = left * left * n_right + right * right * n_left
         if value > previous and scaled > best * n_left * n_right:
-            best, split = scaled / (n_left * n_right), ((previous + value) / 2, n_left, left)
+            middle = np.float64(np.float32((previous + value) / 2))  # it may round up to `value`
+            best = scaled / (n_left * n_right)
+            split = (middle if middle < value else previous, n_left, left)
         n_left, left, previous = n_left + n_passed, left + passed, value
     return last, best, split[0], split[1], split[2]
 

@@ -21,7 +21,7 @@ from rareclass.classifiers.recalibration import Recalibration, class_scores
 _FOLDS = 3
 _HELD_OUT_ROWS = 3000  # of each class, in each fold
 _THREADED_ROWS = 2000  # with fewer, members spend their time in Python, and threads only contend
-_PREDICTED_ROWS = 5000  # at a time
+_PREDICTED_ROWS = 4000, 32_000  # at a time. More share each tree while it is in cache
 
 
 class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
@@ -167,15 +167,16 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
     def predict_proba(self, X: Any) -> Floats:
         """The mean of the members' calibrated probabilities, in the order of `classes_`."""
         points = self._points(X)
+        size = int(np.clip(len(points) / (points.width + 8), *_PREDICTED_ROWS))
 
         def predict_rows(start: int) -> Floats:
-            matrix = self._matrix(points.part(start, start + _PREDICTED_ROWS))
+            matrix = self._matrix(points.part(start, start + size))
             scores = (
                 class_scores(member, matrix, len(self.classes_)) for member in self.estimators_
             )
             return np.mean([self._recalibration(each) for each in scores], axis=0)
 
-        starts = range(0, len(points), _PREDICTED_ROWS)
+        starts = range(0, len(points), size)
         with self._workers(len(points)) as workers:
             return np.vstack(workers.run("Predicting", predict_rows, starts))
 
