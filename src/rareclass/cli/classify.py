@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from rareclass.cli.options import AS_FOUND, Reading, Seed
+from rareclass.cli.options import (
+    AS_FOUND,
+    Categorical,
+    Group,
+    Ignore,
+    Positive,
+    Reading,
+    Seed,
+    Target,
+    Time,
+)
 from rareclass.errors import listed
 from rareclass.study.classifiers import CLASSIFIERS
 from rareclass.study.protocols import BASELINES
@@ -23,16 +33,16 @@ def classify(
     *,
     predict: Path,
     output: Annotated[str, Parameter(name=["--output", "-o"])],
-    target: str | None = None,
+    target: Target = None,
     classifier: str | None = None,
     method: str = "none",
-    positive: str | None = None,
+    positive: Positive = None,
     metric: Literal["balanced_accuracy", "g_mean", "f1", "mcc"] = "balanced_accuracy",
     miss_cost: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
-    group: str | None = None,
-    time: str | None = None,
-    ignore: list[str] | None = None,
-    categorical: list[str] | None = None,
+    group: Group = None,
+    time: Time = None,
+    ignore: Ignore = (),
+    categorical: Categorical = (),
     seed: Seed = 0,
     reading: Reading = AS_FOUND,
     predict_sheet: Annotated[str | None, Parameter(group="Reading files")] = None,
@@ -47,26 +57,14 @@ def classify(
         The table of new rows. Its columns are matched by name. It is never changed.
     output
         The file to write: the new rows in their own format, with two more columns.
-    target
-        The column of classes. A KEEL file names its own.
     classifier
         A name from `rareclass methods`. By default, the better of logistic and boosting.
     method
         A resampling method, such as the one that `rareclass compare` recommends.
-    positive
-        The class whose probability is written. By default, the rarest.
     metric
         What the threshold between the classes maximises.
     miss_cost
         How many false alarms are as bad as one miss. The threshold then minimises the cost.
-    group
-        A column, such as the patient, whose rows must stay on one side of each fold.
-    time
-        A column of dates or numbers. Each fold then tests on later rows than it fits on.
-    ignore
-        A column to leave out. May be repeated.
-    categorical
-        A column to treat as categories, such as numeric codes. May be repeated.
     predict_sheet
         The sheet of the new rows, if it is not the one that --sheet names.
     """
@@ -85,8 +83,8 @@ def classify(
         positive=positive,
         group=group,
         time=time,
-        ignore=ignore or [],
-        categorical=categorical or [],
+        ignore=ignore,
+        categorical=categorical,
         metric=metric,
         miss_cost=miss_cost,
         random_state=seed,

@@ -6,24 +6,35 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rareclass.cli.options import AS_FOUND, Reading, Seed
+from rareclass.cli.options import (
+    AS_FOUND,
+    Categorical,
+    Group,
+    Ignore,
+    Positive,
+    Reading,
+    Report,
+    Seed,
+    Target,
+    Time,
+)
 from rareclass.study.protocols import DEFAULT_METRIC, find_metric
 
 
 def compare(
     *files: Annotated[Path, Parameter(name="FILE")],
-    target: str | None = None,
+    target: Target = None,
     methods: list[str] | None = None,
     classifiers: list[str] | None = None,
     protocol: Literal["quick", "paper"] = "quick",
     metric: str = DEFAULT_METRIC,
-    positive: str | None = None,
-    group: str | None = None,
-    time: str | None = None,
-    ignore: list[str] | None = None,
-    categorical: list[str] | None = None,
+    positive: Positive = None,
+    group: Group = None,
+    time: Time = None,
+    ignore: Ignore = (),
+    categorical: Categorical = (),
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
-    report: str | None = None,
+    report: Report = None,
     store: str | None = None,
     scheduler: str | None = None,
     jobs: int | None = None,
@@ -38,8 +49,6 @@ def compare(
     ----------
     files
         The tables to read. Each is a data set, and none is changed.
-    target
-        The column of classes. A KEEL file names its own.
     methods
         Names from `rareclass methods`, with commas between. By default, herding,rbu,rus,smote.
     classifiers
@@ -49,20 +58,8 @@ def compare(
     metric
         What to recommend by: average_precision, roc_auc, g_mean, balanced_accuracy, f1, mcc,
         precision, recall or brier.
-    positive
-        The class to detect. By default, the rarer one.
-    group
-        A column, such as the patient, whose rows must stay on one side of each fold.
-    time
-        A column of dates or numbers. Each fold then tests on later rows than it fits on.
-    ignore
-        A column to leave out. May be repeated.
-    categorical
-        A column to treat as categories, such as numeric codes. May be repeated.
     output
         Write the scores of every fold to this CSV file.
-    report
-        Write a self-contained HTML page to this file.
     store
         Keep finished work in this file, so that the same command resumes.
     scheduler
@@ -82,8 +79,8 @@ def compare(
             positive=positive,
             group=group,
             time=time,
-            ignore=ignore or [],
-            categorical=categorical or [],
+            ignore=ignore,
+            categorical=categorical,
             output=output,
             report=report,
             store=store,

@@ -3,19 +3,19 @@
 from json import dumps
 from pathlib import Path
 
-from rareclass.cli.options import AS_FOUND, Reading
+from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Positive, Reading, Report, Target
 
 
 def diagnose(
     file: Path,
     /,
     *,
-    target: str | None = None,
-    positive: str | None = None,
+    target: Target = None,
+    positive: Positive = None,
     json: bool = False,
-    report: str | None = None,
-    ignore: list[str] | None = None,
-    categorical: list[str] | None = None,
+    report: Report = None,
+    ignore: Ignore = (),
+    categorical: Categorical = (),
     type_all: bool = False,
     reading: Reading = AS_FOUND,
 ) -> None:
@@ -25,18 +25,8 @@ def diagnose(
     ----------
     file
         The table to read. It is never changed.
-    target
-        The column of classes. A KEEL file names its own.
-    positive
-        The class that matters. By default, the rarest.
     json
         Print everything as JSON, with the type of each positive row.
-    report
-        Also write a self-contained HTML page to this file.
-    ignore
-        A column to leave out. May be repeated.
-    categorical
-        A column to treat as categories, such as numeric codes. May be repeated.
     type_all
         Type every positive row of a very large table, and not a sample of them.
     """
@@ -52,8 +42,8 @@ def diagnose(
         table,
         target=target,
         positive=positive,
-        ignore=ignore or [],
-        categorical=categorical or [],
+        ignore=ignore,
+        categorical=categorical,
         type_all=type_all,
         reading=vars(reading),
     )

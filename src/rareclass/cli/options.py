@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,6 +10,29 @@ from cyclopts import Parameter, validators
 if TYPE_CHECKING:
     from rareclass.tables import Table
 
+Target = Annotated[str | None, Parameter(help="The column of classes. A KEEL file names its own.")]
+Positive = Annotated[str | None, Parameter(help="The class that matters. By default, the rarest.")]
+Group = Annotated[
+    str | None,
+    Parameter(help="A column, such as the patient, whose rows must stay on one side of each fold."),
+]
+Time = Annotated[
+    str | None,
+    Parameter(
+        help="A column of dates or numbers. Each fold then tests on later rows than it fits on."
+    ),
+]
+_Columns = Annotated[Sequence[str], Parameter(show_default=False)]
+Ignore = Annotated[
+    _Columns, Parameter(help="A column to leave out of models and distances. May be repeated.")
+]
+Categorical = Annotated[
+    _Columns,
+    Parameter(help="A column to treat as categories, such as numeric codes. May be repeated."),
+]
+Report = Annotated[
+    str | None, Parameter(help="Also write a self-contained HTML page to this file.")
+]
 Seed = Annotated[
     int,
     Parameter(

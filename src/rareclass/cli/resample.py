@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from rareclass.cli.options import AS_FOUND, Reading, Seed
+from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Reading, Seed, Target
+from rareclass.errors import listed
 from rareclass.study.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
@@ -19,13 +20,13 @@ def resample(
     /,
     *,
     output: Annotated[str, Parameter(name=["--output", "-o"])],
-    target: str | None = None,
+    target: Target = None,
     method: str = DEFAULT_METHOD,
     ratio: float | None = None,
     gamma: float | None = None,
     seed: Seed = 0,
-    ignore: list[str] | None = None,
-    categorical: list[str] | None = None,
+    ignore: Ignore = (),
+    categorical: Categorical = (),
     reading: Reading = AS_FOUND,
 ) -> None:
     """Balance the classes of a CSV, Excel, Parquet or KEEL file.
@@ -38,18 +39,12 @@ def resample(
         The table to read. It is never changed.
     output
         The file to write, in the input's format.
-    target
-        The column of classes. A KEEL file names its own.
     method
         One of those that `rareclass methods` lists.
     ratio
         The share of the gap between classes to close, from 0 to 1. By default, all of it.
     gamma
         For rbu and rbo, the spread of each row's influence, in standard deviations (0.05).
-    ignore
-        A column to keep, but leave out of distances. May be repeated.
-    categorical
-        A column to treat as categories, such as numeric codes. May be repeated.
     """
     table = reading.read(file)
 
@@ -60,8 +55,8 @@ def resample(
         output,
         target=target,
         method=method,
-        ignore=ignore or [],
-        categorical=categorical or [],
+        ignore=ignore,
+        categorical=categorical,
         ratio=ratio,
         gamma=gamma,
         random_state=seed,
@@ -71,7 +66,6 @@ def resample(
 
 def _report(result: "Resampled", output: str) -> None:
     from rareclass.cli.printing import note_similar_labels, print_table, say
-    from rareclass.errors import listed
 
     counts = [(label, count, result.after[label]) for label, count in result.before.items()]
     print_table(["Class", "Before", "After"], counts)
