@@ -20,7 +20,6 @@ from sklearn.svm import SVC
 
 import rareclass
 from rareclass import plots
-from rareclass.tables.atomic import check_output
 
 # The paper's Tables 1 and 2.
 PAPER = pd.DataFrame(
@@ -173,8 +172,7 @@ def draw_beta(scores, ax):
 
 def reproduce(data, output, n_draws):
     sets = load_sets(data)
-    output.mkdir(parents=True, exist_ok=True)
-    check_output(output / "auc.csv")  # before the long part
+    save(output)  # an unwritable folder shows before the long part
     results = run_study(sets, n_draws)
     tables = {
         "counts": count_table(results["counts"]),

@@ -6,6 +6,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
 
 _CTG_FEATURES = [
     *("LB", "AC", "FM", "UC", "DL", "DS", "DP", "ASTV", "MSTV", "ALTV", "MLTV", "Width", "Min"),
@@ -27,8 +28,11 @@ _TEXT = {"header": None, "skipinitialspace": True, "na_values": "?"}
 
 
 def _cardiotocography(path):
-    sheet = pd.read_excel(path, "Raw Data").dropna(subset="NSP")  # blank and summary rows
-    return sheet[_CTG_FEATURES], sheet["NSP"] == 3
+    with path.open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    header, *rows = book.get_sheet_by_name("Raw Data", load_merged_cells=False).to_python()
+    sheet = pd.DataFrame(rows, columns=header).query("NSP != ''")  # blank and summary rows
+    return sheet[_CTG_FEATURES].astype(float), sheet["NSP"] == 3
 
 
 def _census_income(*paths):
@@ -89,7 +93,7 @@ def load_sets(folder: Path) -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
         problem = f"Cannot read {' and '.join(files)} as UCI's {name} set"
         try:
             X, y = read(*(folder / file for file in files))
-        except (ValueError, KeyError, AttributeError, OSError, BadZipFile) as error:
+        except (ValueError, KeyError, AttributeError, OSError, BadZipFile, CalamineError) as error:
             raise ValueError(f"{problem}: {error}") from error
         if not 2 <= y.sum() < len(y) / 2:
             raise ValueError(f"{problem}: {y.sum()} of its {len(y)} rows are positive.")

@@ -100,7 +100,7 @@ def main(arguments=None):
     add("--rows", type=int, default=8000, help="the largest size to time (default: 8000)")
     options = parser.parse_args(arguments)
     try:
-        options.output.mkdir(parents=True, exist_ok=True)
+        save(options.output)  # an unwritable folder shows before the long part
         for name in options.parts:
             PARTS[name](options)
     except (ValueError, OSError) as error:

@@ -1,8 +1,9 @@
 """How both reproductions lay out and save what they find."""
 
-from matplotlib.figure import Figure
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from rareclass.tables.atomic import replacing
+from matplotlib.figure import Figure
 
 
 def panels(contents, draw, n_columns=2, size=(4, 2.9)):
@@ -17,10 +18,12 @@ def panels(contents, draw, n_columns=2, size=(4, 2.9)):
 
 
 def save(folder, tables=None, figures=None):
-    """Each by its name, whole or not at all."""
-    for name, table in (tables or {}).items():
-        with replacing(folder / f"{name}.csv") as stream:
-            table.round(4).to_csv(stream)
-    for name, figure in (figures or {}).items():
-        with replacing(folder / f"{name}.png") as stream:
-            figure.savefig(stream, format="png", dpi=90, pil_kwargs={"optimize": True})
+    """Each by its name. No earlier result is replaced until all the new ones are written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as drafts:
+        for name, table in (tables or {}).items():
+            table.round(4).to_csv(Path(drafts, f"{name}.csv"))
+        for name, figure in (figures or {}).items():
+            figure.savefig(Path(drafts, f"{name}.png"), dpi=90, pil_kwargs={"optimize": True})
+        for draft in list(Path(drafts).iterdir()):
+            draft.replace(folder / draft.name)

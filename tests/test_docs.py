@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its reference is complete."""
 
+import ast
 import re
 import runpy
 import shlex
@@ -70,6 +71,16 @@ def test_every_method_and_public_name_is_described():
     assert set(re.findall(r"::: rareclass\.(\w+)", PAGES[ROOT / "docs/api.md"])) == {
         name for name in dir(rareclass) if not name.startswith("_")
     }
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("papers/*.py")), ids=lambda path: path.name)
+def test_the_papers_import_public_names_only(script):
+    modules = {
+        node.module
+        for node in ast.walk(ast.parse(script.read_text("utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("rareclass.")
+    }
+    assert modules <= {f"rareclass.{name}" for name in dir(rareclass)}
 
 
 def test_links_lead_to_pages_and_headings():

@@ -61,7 +61,7 @@ def data(irwm, tmp_path_factory):
     sheet = sheet.assign(NSP=np.where(positive, 3, 1), CLASS=positive).reindex(range(-1, 162))
     sheet.loc[161, "FM"] = 564
     sheet.to_excel(folder / "CTG.xlsx", sheet_name="Raw Data", index=False)
-    (folder / "CTG.xlsx").rename(folder / "CTG.xls")  # pandas goes by the content
+    (folder / "CTG.xlsx").rename(folder / "CTG.xls")  # the content decides the format
 
     people = [
         f"{20 + 40 * rich + rng.integers(9)}, {'?' if at % 7 else 'Private'}, {at}, 9th, 5, "
@@ -104,6 +104,14 @@ def test_the_script_writes_its_tables_and_pictures(irwm, data, tmp_path):
         assert imread(tmp_path / "new" / f"{name}.png")[..., :3].std() > 0.05
 
 
+def test_a_failure_while_saving_leaves_the_earlier_results(irwm, tmp_path):
+    (tmp_path / "auc.csv").write_text("earlier")
+    with pytest.raises(AttributeError):
+        irwm.save(tmp_path, {"auc": pd.DataFrame([1])}, {"roc": None})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"auc.csv": "earlier"}
+
+
+@pytest.mark.filterwarnings("error")
 def test_university_records_become_numbers_and_categories(irwm, data):
     X, _ = irwm.load_sets(data)["University"]
     assert set(X["state"]) == {"s0", "s1", "s2"}
