@@ -15,6 +15,7 @@ from imblearn.over_sampling import SMOTE, RandomOverSampler
 from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.naive_bayes import GaussianNB
 
 import rareclass
 from rareclass import plots, stats
@@ -240,6 +241,15 @@ def test_curves_carry_scikit_learns_areas(seed, decimals, positive):
     assert abs(np.trapezoid(precision, recall)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("positive", [None, "ok"])
+def test_the_positive_class_is_found_in_whole_probabilities(positive):
+    X, y = table()
+    probabilities = GaussianNB().fit(X, y).predict_proba(X)
+    area = roc_auc_score(y == "fraud", probabilities[:, 0])
+    ax = plots.roc(y, probabilities, positive=positive, ax=axes())
+    assert legend(ax)[0] == f"model (AUC {area:.3f})"
+
+
 def test_of_equal_classes_the_later_is_positive():
     assert legend(plots.roc([0, 0, 1, 1], [1, 2, 3, 4], ax=axes()))[0] == "model (AUC 1.000)"
 
@@ -331,7 +341,7 @@ def test_rank_scatter_matches_by_index_and_fits_only_what_varies():
         (plots.minority_types, table(), {"types": pd.Series({999: "safe"})}, "position in X"),
         (plots.minority_types, table(), {"types": pd.Series({130: "odd"})}, "a type from"),
         (plots.type_shares, (pd.Series({"safe": 40}),), {}, "from 0 to 1"),
-        (plots.roc, ([0, 0, 1], np.ones((3, 2))), {}, "one score"),
+        (plots.roc, ([0, 0, 1], np.ones((3, 3))), {}, "one score"),
         (plots.roc, ([0, 0, 1], [0, np.nan, 1]), {}, "missing"),
         (plots.roc, ([0, 0, 1], [0, 0, 1]), {"positive": 2}, "classes are"),
         (plots.roc, ([0, 0], [0, 1]), {}, "one class"),

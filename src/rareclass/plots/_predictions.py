@@ -31,7 +31,8 @@ def roc(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = None) ->
     ----------
     y : array-like of shape (n_rows,)
     scores : array-like of shape (n_rows,), or a mapping or frame of them by name
-        Higher for rows that are likelier to be positive.
+        Higher for rows that are likelier to be positive. The whole result of `predict_proba` will
+        do too: the positive class's column is taken from it.
     positive : label, optional
         By default, the rarest. All other labels are negative.
     """
@@ -116,15 +117,18 @@ def _read(y: Any, scores: Any, positive: Any) -> tuple[np.ndarray, dict[Any, Flo
     given = scores if isinstance(scores, Mapping | pd.DataFrame) else {"model": scores}
     named = {name: np.asarray(values, dtype=np.float64) for name, values in given.items()}
     labels = read_labels(y, len(y), indicators=False)
+    code = labels.positive(positive)
     for name, values in named.items():
-        if values.shape != labels.codes.shape:
+        if values.shape == (len(y), len(labels.classes)):
+            named[name] = values[:, code]
+        elif values.shape != labels.codes.shape:
             raise ValueError(
-                f"{name!r} must have one score, the positive class's, for each of {len(y)} rows, "
+                f"{name!r} must have one score, or one a class, for each of {len(y)} rows, "
                 f"but its shape is {values.shape}."
             )
         if not np.isfinite(values).all():
             raise ValueError(f"{name!r} has a missing or infinite score.")
-    return labels.codes == labels.positive(positive), named
+    return labels.codes == code, named
 
 
 def _scored(traced: dict[Any, Any], title: str, area: Callable[..., float]) -> dict[str, Any]:
