@@ -38,10 +38,22 @@ def test_json_has_the_librarys_types_and_conflicts_by_line(claims, run):
     )
     expected = diagnose(claims.drop(columns="outcome"), claims["outcome"])
     assert found["types"]["rows"] == [
-        {"line": row + 4, "type": kind} for row, kind in expected.types.rows.items()
+        {"row": row + 4, "type": kind} for row, kind in expected.types.rows.items()
     ]
-    assert found["copies"]["conflicts"] == [{"lines": [4, 1504], "labels": ["ok", "fraud"]}]
+    assert found["copies"]["conflicts"] == [{"rows": [4, 1504], "labels": ["ok", "fraud"]}]
     assert found["counts"][1] == {"label": "fraud", "rows": (claims["outcome"] == "fraud").sum()}
+
+
+@pytest.mark.parametrize(("suffix", "unit"), [("csv", "Line"), ("xlsx", "Row"), ("parquet", "Row")])
+@pytest.mark.parametrize("words", [("yes", "no"), ("WAHR", "FALSCH")])
+def test_flags_and_rows_are_called_as_in_the_file(claims, tmp_path, capsys, suffix, unit, words):
+    claims["sued"] = pd.Series(np.where(claims["outcome"] == "fraud", *words)).drop(0)
+    path = tmp_path / f"claims.{suffix}"
+    getattr(claims, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    main(["diagnose", str(path), "--target", "outcome"])
+    printed = capsys.readouterr().out
+    assert f"'sued' is '{words[0]}'" in printed
+    assert f"By chance  {unit} numbers" in printed
 
 
 def test_the_summary_starts_with_the_conclusion_and_ends_with_a_command(claims, run):

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain import blobs, squared_distances, standardised
-from scipy import sparse
+from scipy import sparse, stats
 
 from rareclass import diagnose, minority_types
-from rareclass.diagnosis import examining, rules
+from rareclass.diagnosis import clues, examining, rules
+from rareclass.diagnosis.types import chance_of_allies
 
 
 def test_types_follow_the_five_nearest_others():
@@ -202,6 +203,12 @@ def test_a_partial_leak_is_a_suspect_and_stays_in_the_comparison():
     assert not diagnose(X.assign(sued=y), y, ignore="sued").leaks
 
 
+def test_a_value_that_only_a_third_of_the_class_has_is_a_suspect():
+    X, y = noise(4000, 150)
+    found = diagnose(X.assign(sued=y & (np.cumsum(y) <= 55)), y)
+    assert [(leak.verdict, leak.hits, leak.picked) for leak in found.leaks] == [("suspect", 55, 55)]
+
+
 def test_a_leak_is_found_when_the_positive_class_is_the_common_one():
     X, y = noise()
     found = diagnose(X.assign(sued=y), y, positive=False)
@@ -233,7 +240,25 @@ def test_noise_seldom_shows_a_pattern_and_a_small_shifted_class_does():
     assert sum(diagnose(*noise(600, 15, seed)).has_pattern for seed in range(40)) <= 2
     X, y = noise(600, 15)
     found = diagnose(X.assign(age=np.random.default_rng(0).normal(size=600) + 1.2 * y), y)
-    assert (found.has_pattern, found.clues) == (True, [])
+    assert (found.has_pattern, found.clues, found.leaning) == (True, [], ["age"])
+    assert found.sections()["clues"].note.endswith("high or low in 'age'.")
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.booleans())))
+def test_chances_and_the_rank_test_are_scipys(rows):
+    values, is_rare = map(np.array, zip(*rows, *[(4, False)] * 5, (7, True), strict=True))
+    expected = stats.ranksums(values[is_rare], values[~is_rare]).pvalue
+    assert clues.rank_sum_test(values, is_rare) == pytest.approx(expected)
+    n_rare, n_rows = int(is_rare.sum()), len(is_rare)
+    expected = stats.hypergeom.pmf(range(6), n_rows - 1, n_rare - 1, 5)
+    np.testing.assert_allclose(chance_of_allies(n_rare, n_rows), expected)
+
+
+def test_threads_change_nothing(mixed, monkeypatch):
+    monkeypatch.setattr(clues, "_WORTH_THREADS", 0)
+    X, y = mixed
+    X = X.assign(sued=y == "fraud", paid=(y == "fraud") * 9 + X["score"])
+    assert diagnose(X, y, n_jobs=2) == diagnose(X, y, n_jobs=1)
 
 
 def test_rows_that_are_near_to_all_others_make_no_pattern():

@@ -11,6 +11,8 @@ _FEWEST = 5
 _ENOUGH_TO_TELL = 100  # positive rows, for the lack of a pattern to mean much
 _MOST_NAMED = 5
 _MILD = 3  # an imbalance ratio
+_EASY = 0.7  # the share of safe rows
+_OVERLAPPING = 0.5  # the share of safe and borderline rows
 
 
 def overview(facts: Facts) -> list[str]:
@@ -26,7 +28,7 @@ def overview(facts: Facts) -> list[str]:
 
 def _difficulty(facts: Facts) -> str:
     types = facts.types
-    if not any(column.used for column in facts.columns):
+    if not _used(facts):
         return "No column can be learnt from: each is constant, an identifier, or left out."
     if types is None or facts.counts[facts.positive] < _FEWEST:
         return "That is too few to say how hard it is to learn."
@@ -45,9 +47,9 @@ def _difficulty(facts: Facts) -> str:
             "It looks hard to learn: its rows are not clearly closer together than chance would "
             "put them, though some columns do tell them from the rest."
         )
-    if safe >= 0.7:
+    if safe >= _EASY:
         return f"It looks easy to learn: {percent(safe)} of its rows lie among their own kind."
-    if safe + borderline >= 0.5:
+    if safe + borderline >= _OVERLAPPING:
         return (
             f"It overlaps with the rest: {percent(safe)} of its rows lie among their own kind, "
             f"and {percent(borderline)} on the border. Finding more of it will cost false alarms."
@@ -138,7 +140,7 @@ def _copy_problems(facts: Facts) -> Iterator[str]:
 def suggestions(facts: Facts) -> list[str]:
     """What to try. These are leads, and a comparison is the test of them."""
     count = facts.counts[facts.positive]
-    if not _used(facts) or count < _FEWEST:
+    if _is_too_poor(facts):
         return ["Put the table right first: there is too little here to compare methods on."]
     steps = []
     if facts.imbalance_ratio >= _MILD:
@@ -175,9 +177,9 @@ def _methods(facts: Facts) -> str:
             "Start with a forest or boosted trees, which can pass over idle columns, and a tuned "
             "threshold. Methods that rely on distances, such as SMOTE, have little to go on."
         )
-    if shares["safe"] >= 0.7:
+    if shares["safe"] >= _EASY:
         return "Start with no resampling. At most, a tuned threshold is likely to be needed."
-    if shares["safe"] + shares["borderline"] >= 0.5:
+    if shares["safe"] + shares["borderline"] >= _OVERLAPPING:
         return (
             "Start with a tuned threshold or class weights. Resampling mostly shifts the same "
             "balance between misses and false alarms, and may add nothing to them."
@@ -190,8 +192,7 @@ def _methods(facts: Facts) -> str:
 
 def command(facts: Facts) -> str | None:
     """The comparison to run next, for a shell if the table came from a file, or else in Python."""
-    count = facts.counts[facts.positive]
-    if not _used(facts) or count < _FEWEST:
+    if _is_too_poor(facts):
         return None
     options = _settings(facts)
     if facts.origin is None:
@@ -225,6 +226,10 @@ def _group(facts: Facts) -> str:
 
 def _option(facts: Facts, name: str) -> str:
     return f"--{name}" if facts.origin else f"{name}="
+
+
+def _is_too_poor(facts: Facts) -> bool:
+    return not _used(facts) or facts.counts[facts.positive] < _FEWEST
 
 
 def _used(facts: Facts) -> list[Any]:

@@ -1,18 +1,19 @@
 """Columns that tell the class on their own, and those that tell it too well."""
 
-from collections.abc import Callable, Iterator
-from math import log
+from collections.abc import Callable, Iterable, Iterator
+from math import erfc, log, sqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 
 from rareclass._features import columns
 from rareclass._features.columns import MEASURED, Kind
 from rareclass._features.inputs import Input
+from rareclass._kernels.lanes import Floats
 from rareclass._kernels.points import Points
-from rareclass._progress import progress
+from rareclass._threads import Workers
 from rareclass.diagnosis import rules
 from rareclass.diagnosis.facts import Clue, Column, Verdict, quoted
 from rareclass.diagnosis.rules import Rule
@@ -20,12 +21,18 @@ from rareclass.diagnosis.rules import Rule
 PATTERN_LEVEL = 0.01  # for the tests that only choose the advice
 _FALSE_ALARMS = 1e-3  # the chance of any clue in a table of noise
 _LEAK_F1, _SUSPECT_F1 = 0.9, 0.64
+_SUSPECT_PRECISION = 0.95  # a leak may mark only a part of the class
 _SUSPECT_OTHERS = 0.02  # the most of the other classes that a suspect rule may pick
 _LEAST_EXPLAINED = 0.25  # of the information in the labels, once luck is allowed for
+_WORTH_THREADS = 50_000  # rows
 
 
 def find_clues(
-    table: Input, described: list[Column], is_rare: np.ndarray, row_numbers: np.ndarray
+    table: Input,
+    described: list[Column],
+    is_rare: np.ndarray,
+    row_numbers: np.ndarray,
+    n_jobs: int | None,
 ) -> list[Clue]:
     """The best rule of each column, and of the row order, where it beats luck. Strongest first."""
     kinds = [Kind(column.read_as) for column in described]
@@ -37,12 +44,14 @@ def find_clues(
 
     spell = _spelling(pd.Series(row_numbers))
     in_order = [rules.by_range(row_numbers.astype(float), is_rare, spell), rules.by_runs(is_rare)]
-    found: list[tuple[Any, list[Rule]]] = [(None, in_order)]
-    with progress("Checking columns", len(candidates)) as advance:
-        for at in candidates:
-            found.append((described[at].name, list(_rules(table.column(at), kinds[at], is_rare))))
-            advance(1)
-    best = [(name, max(tried, key=lambda rule: rule.evidence)) for name, tried in found]
+    with Workers(n_jobs if len(is_rare) >= _WORTH_THREADS else 1) as workers:
+        by_column = workers.run(
+            "Checking columns",
+            lambda at: _strongest(_rules(table.column(at), kinds[at], is_rare)),
+            candidates,
+        )
+    names = [described[at].name for at in candidates]
+    best = [(None, _strongest(in_order)), *zip(names, by_column, strict=True)]
     best.sort(key=lambda pair: -pair[1].evidence)
     n_rare, n_rows = int(is_rare.sum()), len(is_rare)
     return [
@@ -59,14 +68,26 @@ def find_clues(
     ]
 
 
-def some_column_leans(points: Points, is_rare: np.ndarray) -> bool:
-    """Whether the class runs high or low in some column, which takes fewer rows to see than a rule.
+def leaning_axes(points: Points, is_rare: np.ndarray) -> list[int]:
+    """Where the class runs high or low, which takes fewer rows to see than a rule does.
 
-    This is the rank-sum test. It is cautious about ties, so it is of no use on a sparse matrix.
+    The test is cautious about ties, so it is of no use on a sparse matrix.
     """
-    numbers = [] if points.is_sparse else points.values.T[: points.n_numeric]
-    tests = (stats.ranksums(column[is_rare], column[~is_rare]) for column in numbers)
-    return any(test.pvalue < PATTERN_LEVEL / len(numbers) for test in tests)
+    axes = [] if points.is_sparse else points.values.T[: points.n_numeric]
+    p_values = [rank_sum_test(values, is_rare) for values in axes]
+    return [axis for axis, p_value in enumerate(p_values) if p_value < PATTERN_LEVEL / len(axes)]
+
+
+def rank_sum_test(values: Floats, is_rare: np.ndarray) -> float:
+    """The p-value of `scipy.stats.ranksums`, whose import would outlast a small diagnosis."""
+    ascending, rare = np.sort(values), np.sort(values[is_rare])
+    below, above = ascending.searchsorted(rare), len(values) - ascending.searchsorted(rare, "right")
+    variance = len(rare) * (len(values) - len(rare)) * (len(values) + 1) / 3
+    return erfc(abs(np.sum(below - above)) / sqrt(2 * variance))
+
+
+def _strongest(tried: Iterable[Rule]) -> Rule:
+    return max(tried, key=lambda rule: rule.evidence)
 
 
 def _verdict(rule: Rule, n_rare: int, n_rows: int) -> Verdict:
@@ -76,7 +97,8 @@ def _verdict(rule: Rule, n_rare: int, n_rows: int) -> Verdict:
     if f1 >= _LEAK_F1:
         return "leak"
     is_narrow = rule.picked - rule.hits <= _SUSPECT_OTHERS * (n_rows - n_rare)
-    return "suspect" if f1 >= _SUSPECT_F1 and is_narrow else "related"
+    is_sure = rule.hits >= _SUSPECT_PRECISION * rule.picked
+    return "suspect" if is_narrow and (f1 >= _SUSPECT_F1 or is_sure) else "related"
 
 
 def _full_enough(matrix: Any, is_rare: np.ndarray) -> np.ndarray:

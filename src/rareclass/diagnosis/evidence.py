@@ -46,9 +46,13 @@ def types(facts: Facts, most: int) -> Section:
 def clues(facts: Facts, most: int) -> Section:
     title, name = "Single columns", quoted(facts.clues_about)
     related = [clue for clue in facts.clues if clue.verdict == "related"]
+    leans = ""
+    if facts.leaning:
+        shown = _some([quoted(column) for column in facts.leaning], _MOST_RELATED)
+        leans = f" Its rows tend to be high or low in {shown}".removesuffix(".") + "."
     if not facts.clues:
-        return Section(title, f"No column on its own picks out {name} better than luck.")
-    order = "(line number)" if facts.origin else "(position)"
+        return Section(title, f"No rule on one column picks out {name} better than luck.{leans}")
+    order = f"({_place(facts)})"
     rows = [
         (
             f"{order if clue.column is None else quoted(clue.column)} {clue.rule}",
@@ -62,7 +66,7 @@ def clues(facts: Facts, most: int) -> Section:
         f"{'' if facts.leaks else 'No column gives the label away. '}These are the strongest "
         f"simple rules for {name}: how much of it each finds here, and how often it is right."
     )
-    return Section.cut(title, note, ["Rule", "Finds", "Right", "Verdict"], rows, most)
+    return Section.cut(title, note + leans, ["Rule", "Finds", "Right", "Verdict"], rows, most)
 
 
 def copies(facts: Facts, most: int) -> Section:
@@ -98,12 +102,16 @@ def columns(facts: Facts, most: int) -> Section:
     return Section.cut("How each column was read", note, header, rows, most)
 
 
+def _place(facts: Facts) -> str:
+    return f"{facts.origin.unit} number" if facts.origin else "position"
+
+
 def _places(facts: Facts) -> str:
-    return "Lines" if facts.origin else "Positions"
+    return f"{_place(facts).capitalize()}s"
 
 
-def _some(rows: Sequence[int], most: int) -> str:
-    return ", ".join(map(str, rows[:most])) + ", ..." * (len(rows) > most)
+def _some(items: Sequence[int | str], most: int) -> str:
+    return ", ".join(map(str, items[:most])) + ", ..." * (len(items) > most)
 
 
 def _labels(conflict: Conflict) -> str:

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import betainc
 
@@ -15,7 +16,7 @@ from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
 from rareclass._labels import read_labels, similar_labels
 from rareclass._parameters import check_n_jobs
-from rareclass.diagnosis.clues import PATTERN_LEVEL, find_clues, some_column_leans
+from rareclass.diagnosis.clues import PATTERN_LEVEL, find_clues, leaning_axes
 from rareclass.diagnosis.copies import equal_rows
 from rareclass.diagnosis.facts import Column, Conflict, Copies, Origin, Types
 from rareclass.diagnosis.result import Diagnosis
@@ -93,22 +94,20 @@ def examine(
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
     names = {label: count for label, count in counts.items() if isinstance(label, str)}
     types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
-    clues = find_clues(table, columns, labels.codes == sought, numbers)
-    has_pattern = (
-        bool(types and types.beats_chance)
-        or not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
-        or some_column_leans(points, labels.codes == code)
-    )
+    clues = find_clues(table, columns, labels.codes == sought, numbers, n_jobs)
+    has_rule = not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
+    axes = [] if has_rule else leaning_axes(points, labels.codes == code)
     return Diagnosis(
         n_rows=n_rows,
         counts=counts,
         positive=classes[code],
         imbalance_ratio=float(np.delete(labels.counts, code).max() / labels.counts[code]),
-        has_pattern=has_pattern,
+        has_pattern=has_rule or bool(axes) or bool(types and types.beats_chance),
         types=types,
         copies=_copies(*equal_rows(table, used), labels.codes, code, classes, numbers),
         clues=clues,
         clues_about=classes[sought],
+        leaning=[columns[encoder.measured[axis]].name for axis in axes],
         columns=columns,
         categorical=[columns[at].name for at in table.positions(categorical, "categorical")],
         similar_labels=similar_labels(names),
@@ -130,7 +129,7 @@ def _columns(table: Input, encoder: Encoder) -> list[Column]:
     if sparse.issparse(cells):
         missing = np.bincount(cells.indices[np.isnan(cells.data)], minlength=len(kinds)).tolist()
     else:
-        missing = [int(table.column(at).isna().sum()) for at in range(len(kinds))]
+        missing = np.asarray(pd.isna(cells)).sum(axis=0).tolist()
     return [
         Column(_plain(name), str(kind), kind in (*MEASURED, Kind.CATEGORY), count)
         for name, kind, count in zip(table.names, kinds, missing, strict=True)

@@ -1,6 +1,6 @@
 """What a diagnosis finds, as plain data.
 
-Rows are given by position from 0 or, for a file, by line from 1.
+Rows are given by position from 0 or, for a file, by the file's own line or row from 1.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ class Origin:
     file: str
     target: str
     reading: dict[str, str]
+    unit: str  # what the file counts rows in: "line" or "row"
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Facts:
     copies: Copies
     clues: list[Clue]  # strongest first
     clues_about: Any  # the positive class or, if that holds most rows, the rarest
+    leaning: list[Any]  # where no rule serves, the columns in which the class runs high or low
     columns: list[Column]
     categorical: list[Any]  # the columns that the caller declared so
     similar_labels: list[tuple[str, str]]

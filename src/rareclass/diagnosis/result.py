@@ -25,6 +25,9 @@ class Diagnosis(Facts, Reportable):
         Equal rows, with the groups whose labels differ in `conflicts`.
     clues, leaks : lists of Clue
         Rules on one column that beat luck, and those among them that give the label away.
+    has_pattern, leaning
+        Whether any check tells the class from the rest. Where no rule does, `leaning` names the
+        columns in which it runs high or low.
     columns : list of Column
     similar_labels : list of pairs
     """
@@ -69,16 +72,13 @@ class Diagnosis(Facts, Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in the types that JSON has."""
-        place = "line" if self.origin else "position"
         # `asdict` copies value by value, which is slow for the long lists.
         found = asdict(replace(self, types=None, copies=replace(self.copies, conflicts=[])))
         found["counts"] = [{"label": label, "rows": n} for label, n in self.counts.items()]
         found["similar_labels"] = [list(pair) for pair in self.similar_labels]
-        found["copies"]["conflicts"] = [
-            {f"{place}s": each.rows, "labels": each.labels} for each in self.copies.conflicts
-        ]
+        found["copies"]["conflicts"] = [vars(each).copy() for each in self.copies.conflicts]
         if self.types:
-            rows = [{place: row, "type": kind} for row, kind in self.types.rows.items()]
+            rows = [{"row": row, "type": kind} for row, kind in self.types.rows.items()]
             found["types"] = vars(self.types) | {"rows": rows}
         words = (self.overview, self.problems, self.suggestions, self.command)
         return {each.__name__: each() for each in words} | found

@@ -41,7 +41,8 @@ def by_category(
     column: pd.Series, is_rare: np.ndarray, spell: Callable[[int], str], verb: str = "is"
 ) -> Rule:
     """Any set of the column's values. `spell` gives the value in a row as text."""
-    cells = np.unique(factorize(column)[0], return_inverse=True)[1]
+    codes = factorize(column)[0]
+    cells = codes - codes.min()  # missing is -1
     sizes, hits = _tally(cells, is_rare, 0)
     mask = _best_cells(sizes, hits, lambda gains: gains > 0)
     n_picked, n_cells = int(mask.sum()), len(mask)

@@ -1,10 +1,10 @@
 """The four types of rare row, by the company that each keeps."""
 
+from math import comb
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
 from rareclass._features import Encoder
 from rareclass._kernels.lanes import Floats, Integers
@@ -84,4 +84,8 @@ def neighbours(points: Points, rows: Integers, n_jobs: int | None) -> Integers:
 
 def chance_of_allies(n_rare: int, n_rows: int) -> Floats:
     """The chance of each number of allies, from 0, were the labels dealt out at random."""
-    return hypergeom.pmf(np.arange(NEIGHBOURS + 1), n_rows - 1, n_rare - 1, NEIGHBOURS)
+    ways = [
+        comb(n_rare - 1, allies) * comb(n_rows - n_rare, NEIGHBOURS - allies)
+        for allies in range(NEIGHBOURS + 1)
+    ]
+    return np.array([each / sum(ways) for each in ways])

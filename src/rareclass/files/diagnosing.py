@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
+import pandas as pd
 
 from rareclass.diagnosis import Diagnosis
 from rareclass.diagnosis.examining import examine
 from rareclass.diagnosis.facts import Column, Origin
 from rareclass.files.labelled import Labelled
 from rareclass.tables import Table
+from rareclass.tables.source import Format
 
 
 def diagnose_file(
@@ -22,7 +23,7 @@ def diagnose_file(
     type_all: bool = False,
     reading: Mapping[str, str | None] | None = None,
 ) -> Diagnosis:
-    """`diagnose` for a table from `rareclass.tables.read_table`. Rows are given by their lines.
+    """`diagnose` for a table from `rareclass.tables.read_table`. Rows have the file's numbers.
 
     Parameters
     ----------
@@ -36,9 +37,9 @@ def diagnose_file(
     """
     data = Labelled.of(table, target, ignore, categorical)
     given = {option: value for option, value in (reading or {}).items() if value is not None}
-    origin = Origin(str(table.path), data.target, given)
-    lines = np.fromiter(map(table.line, range(len(table))), np.int64, len(table))
-    X, label = table.frame(data.features), data.find_class(positive)
+    unit = "row" if table._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
+    origin, lines = Origin(str(table.path), data.target, given, unit), table._source.lines
+    X, label = _with_flags_as_written(table, data.features), data.find_class(positive)
     with data.explaining():
         found = examine(X, data.y, label, None, data.categorical, type_all, None, origin, lines)
     # Ignored columns are not read at all, since that is the way round one that cannot be.
@@ -46,3 +47,12 @@ def diagnose_file(
     names = [name for name in table.names if name != data.target]
     columns = [read.get(name) or Column(name, "ignored", False, None) for name in names]
     return replace(found, columns=columns)
+
+
+def _with_flags_as_written(table: Table, names: Sequence[str]) -> pd.DataFrame:
+    """The columns, such that a rule says "is 'yes'" where the file does, and not "is True"."""
+    frame, truths = table.frame(names), pd.Series([False, True])
+    for name in frame.select_dtypes("boolean"):
+        words = table._column(name).spell(truths).to_pylist()
+        frame[name] = pd.Categorical(frame[name], truths).rename_categories(words)
+    return frame
