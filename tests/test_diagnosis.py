@@ -167,6 +167,7 @@ def leaking_columns():
         "both ends": (np.where(y, 9 * np.sign(spread) + spread, spread), "is up to -"),
         "sentinel": (np.where(y, -999, spread), "is -999"),
         "numeric codes": (np.where(y, 0, 1) + 2 * rng.integers(3, size=n), "is "),
+        "count": (rng.integers(2, size=n) + y * rng.integers(2, 6, size=n), "is 2 or more"),
         "date": (day + 400 * y, "is 2025-"),
         "category": (np.where(y, "sued", rng.choice(["paid", "open"], n)), "is 'sued'"),
         "one of many categories": (

@@ -224,6 +224,7 @@ def test_type_shares_come_in_order_of_difficulty():
     ax = plots.type_shares(pd.Series({"outlier": 0.7, "safe": 0.3}), ax=axes())
     assert row_names(ax) == ["safe", "borderline", "rare", "outlier"]
     assert [bar.get_width() for bar in ax.patches] == [0.3, 0, 0, 0.7]
+    assert plots.type_shares({"safe": 0.003}, ax=axes()).texts[0].get_text() == "0.3%"
 
 
 @settings(max_examples=10)

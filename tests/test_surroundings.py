@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from plain import blobs
 
@@ -16,8 +17,9 @@ POTENTIAL = "import rareclass; print(rareclass.mutual_class_potential([[0]], [[0
 
 
 def run(code, **variables):
+    variables = os.environ | {"RARECLASS_PROGRESS": "1"} | variables
     done = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | variables, capture_output=True, text=True
+        [sys.executable, "-c", code], env=variables, capture_output=True, text=True
     )
     assert done.stdout == "[1.]\n", done.stderr
     return done.stderr
@@ -32,6 +34,25 @@ def test_kernels_work_where_no_folder_can_be_written():
     # Numba tries each folder by making a temporary file there. Permissions would not stop root.
     read_only = "import tempfile; tempfile.TemporaryFile = lambda dir: open('', 'w')\n"
     assert "Compiling kernels" in run(read_only + POTENTIAL)
+
+
+def test_a_report_needs_no_home_folder(tmp_path):
+    X, y = blobs(width=2)
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(table := tmp_path / "in.csv")
+    variables = {
+        "HOME": str(table),
+        "XDG_CONFIG_HOME": "",
+        "XDG_CACHE_HOME": "",
+        "MPLCONFIGDIR": "",
+    }
+    command = ["rareclass", "diagnose", table, "--target=label", f"--report={tmp_path}/out.html"]
+    done = subprocess.run(
+        [sys.executable, "-m", *command],
+        env=os.environ | variables | {"RARECLASS_PROGRESS": "0"},
+        capture_output=True,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "<img" in (tmp_path / "out.html").read_text("utf-8")
 
 
 def test_spawned_workers():

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The collector would search the libraries' objects again and again as they load and exit.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # In a read-only home, Matplotlib complains of a cache that a report does well without.
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)
     try:
         app(arguments)
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """Columns that tell the class on their own, and those that tell it too well."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from math import erfc, log, sqrt
 from typing import Any
 
@@ -118,9 +119,12 @@ def _rules(column: pd.Series, kind: Kind, is_rare: np.ndarray) -> Iterator[Rule]
     elif kind in MEASURED:
         origin = columns.integer_origin(column) if kind is Kind.INTEGER else 0
         values = columns.as_floats(column, kind, origin)
-        yield rules.by_range(values, is_rare, spell)
+        yield (stretch := rules.by_range(values, is_rare, spell))
         if np.count_nonzero(np.diff(np.sort(values)) > 0) < len(values) / 2:  # they may be codes
-            yield rules.by_category(pd.Series(values), is_rare, spell)
+            codes = rules.by_category(pd.Series(values), is_rare, spell)
+            # "is 2 or more" reads better than "is anything but 0 or 1".
+            is_same = (codes.picked, codes.hits) == (stretch.picked, stretch.hits)
+            yield replace(stretch, evidence=codes.evidence) if is_same else codes
     elif kind is Kind.IDENTIFIER:
         if columns.stored_kind(column) is not Kind.INTEGER:
             column = column.astype(object).astype("string[pyarrow]")

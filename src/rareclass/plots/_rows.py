@@ -16,6 +16,7 @@ from rareclass._kernels.lanes import Floats
 from rareclass._kernels.points import Points, stack
 from rareclass._labels import Labels, read_labels
 from rareclass._parameters import check_positive
+from rareclass.diagnosis.facts import percent
 from rareclass.plots import _style as style
 from rareclass.plots._plane import Plane, thinned
 from rareclass.potential import mutual_class_potential
@@ -145,7 +146,7 @@ def type_shares(shares: pd.Series, *, ax: Axes | None = None) -> Axes:
     ax = style.prepared(ax, len(values))
     bars = ax.barh(range(len(values)), values, height=0.7, color=_TYPE_COLOURS)
     size = style.label_rows(ax, diagnosis.TYPES)
-    ax.bar_label(bars, fmt="{:.0%}", padding=3, fontsize=size)
+    ax.bar_label(bars, fmt=percent, padding=3, fontsize=size)
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     style.label_axes(ax, "Share of the rare class's rows")
