@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     if arguments is None:  # the process is ours
         # The collector would search the libraries' objects again and again as they load and exit.
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
         # In a read-only home, Matplotlib complains of a cache that a report does well without.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
