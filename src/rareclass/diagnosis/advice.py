@@ -55,7 +55,7 @@ def _difficulty(facts: Facts) -> str:
             f"and {percent(borderline)} on the border. Finding more of it will cost false alarms."
         )
     return (
-        f"It looks hard to learn, though there is a pattern: {percent(1 - safe - borderline)} of "
+        f"There is a pattern, but it looks hard to learn: {percent(1 - safe - borderline)} of "
         "its rows have at most one of their own kind among their five nearest."
     )
 
