@@ -176,7 +176,7 @@ def leaking_columns():
         ),
         "a code of its own": (np.where(y, np.arange(n).astype(str), "none"), "anything but 'none'"),
         "missing": (np.where(y, np.nan, spread), "is missing"),
-        "present": (np.where(y, day, np.datetime64("NaT")), "has a value"),
+        "present": (np.where(y, day, np.datetime64("NaT", "D")), "has a value"),
         "present and constant": (np.where(y, 1, np.nan), "has a value"),
         "flag": (y, "is True"),
         "serial number": (serial, "is 3960 or more"),
