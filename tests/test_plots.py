@@ -15,6 +15,7 @@ from imblearn.over_sampling import SMOTE, RandomOverSampler
 from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.naive_bayes import GaussianNB
 
 import rareclass
 from rareclass import plots, stats
@@ -223,6 +224,7 @@ def test_type_shares_come_in_order_of_difficulty():
     ax = plots.type_shares(pd.Series({"outlier": 0.7, "safe": 0.3}), ax=axes())
     assert row_names(ax) == ["safe", "borderline", "rare", "outlier"]
     assert [bar.get_width() for bar in ax.patches] == [0.3, 0, 0, 0.7]
+    assert plots.type_shares({"safe": 0.003}, ax=axes()).texts[0].get_text() == "0.3%"
 
 
 @settings(max_examples=10)
@@ -238,6 +240,15 @@ def test_curves_carry_scikit_learns_areas(seed, decimals, positive):
     assert float(legend(ax)[0][-6:-1]) == pytest.approx(expected, abs=6e-4)
     recall, precision = ax.lines[0].get_path().vertices.T
     assert abs(np.trapezoid(precision, recall)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("positive", [None, "ok"])
+def test_the_positive_class_is_found_in_whole_probabilities(positive):
+    X, y = table()
+    probabilities = GaussianNB().fit(X, y).predict_proba(X)
+    area = roc_auc_score(y == "fraud", probabilities[:, 0])
+    ax = plots.roc(y, probabilities, positive=positive, ax=axes())
+    assert legend(ax)[0] == f"model (AUC {area:.3f})"
 
 
 def test_of_equal_classes_the_later_is_positive():
@@ -331,7 +342,7 @@ def test_rank_scatter_matches_by_index_and_fits_only_what_varies():
         (plots.minority_types, table(), {"types": pd.Series({999: "safe"})}, "position in X"),
         (plots.minority_types, table(), {"types": pd.Series({130: "odd"})}, "a type from"),
         (plots.type_shares, (pd.Series({"safe": 40}),), {}, "from 0 to 1"),
-        (plots.roc, ([0, 0, 1], np.ones((3, 2))), {}, "one score"),
+        (plots.roc, ([0, 0, 1], np.ones((3, 3))), {}, "one score"),
         (plots.roc, ([0, 0, 1], [0, np.nan, 1]), {}, "missing"),
         (plots.roc, ([0, 0, 1], [0, 0, 1]), {"positive": 2}, "classes are"),
         (plots.roc, ([0, 0], [0, 1]), {}, "one class"),
