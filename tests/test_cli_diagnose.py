@@ -1,6 +1,8 @@
 import json
 import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +56,15 @@ def test_flags_and_rows_are_called_as_in_the_file(claims, tmp_path, capsys, suff
     printed = capsys.readouterr().out
     assert f"'sued' is '{words[0]}'" in printed
     assert f"By chance  {unit} numbers" in printed
+
+
+def test_the_slowest_libraries_are_not_loaded(claims, tmp_path):
+    claims.to_csv(path := tmp_path / "claims.csv", index=False)
+    code = "import sys, rareclass.cli; rareclass.cli.main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "diagnose", path, "--target", "outcome"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "pandas" in loaded
+    assert {"sklearn", "imblearn", "scipy.stats", "matplotlib"}.isdisjoint(loaded)
 
 
 def test_the_summary_starts_with_the_conclusion_and_ends_with_a_command(claims, run):

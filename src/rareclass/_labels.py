@@ -13,7 +13,6 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import column_or_1d
 
 from rareclass._features.columns import factorize
 from rareclass._features.inputs import pandas_frame, pandas_series
@@ -110,7 +109,11 @@ def one_column(y: Any, indicators: bool) -> Any:
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         array = np.asarray(y, dtype=object)  # or NaN would become the class "nan"
     if array.ndim == 1 or array.shape[1:] == (1,):
-        return array.ravel() if indicators else column_or_1d(array, warn=True)
+        if indicators:
+            return array.ravel()
+        from sklearn.utils import column_or_1d  # only estimators wait for scikit-learn
+
+        return column_or_1d(array, warn=True)
     if (
         indicators
         and array.ndim == 2

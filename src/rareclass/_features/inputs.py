@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy import sparse
-from sklearn.utils import check_array
 
 from rareclass.errors import suggest
 
@@ -100,6 +99,8 @@ def unread_input(X: Any) -> Input:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(object), np.nan)
     if not _is_plain(X):
+        from sklearn.utils import check_array  # slower to import than a small file is to diagnose
+
         given, X = X, check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         if X.dtype.kind == "U" and isinstance(given, list | tuple):
             X = np.array(given, dtype=object)
