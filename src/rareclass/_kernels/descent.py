@@ -1,6 +1,5 @@
 """Send rows down fitted decision trees."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from rareclass._kernels.compiling import compiled
 from rareclass._kernels.lanes import Floats
 
 _BATCH, _LEVELS = 256, 6
-_DENSE_CELLS = 200_000  # they stay in cache
+_CACHED_CELLS = 200_000
 
 
 # One record a node, so that a step costs one cache line. Unsigned indices need no checks.
@@ -36,17 +35,17 @@ class Tree(NamedTuple):
 def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
     """For each row of a float32 matrix, the class shares of its leaves, averaged over the trees."""
     sums = np.zeros((matrix.shape[0], trees[0].shares.shape[1]))
-    blocks: Iterable[tuple[int, np.ndarray]] = [(0, matrix)]
     if sparse.issparse(matrix):  # a few rows at a time are made dense, in the columns that count
         used = np.unique(np.concatenate([tree.nodes["feature"] for tree in trees]))
         trees = [tree._replace(nodes=tree.nodes.copy()) for tree in trees]
         for tree in trees:
             tree.nodes["feature"] = used.searchsorted(tree.nodes["feature"])
-        matrix, size = matrix[:, used], max(_BATCH // 8, _DENSE_CELLS // len(used))
-        blocks = ((at, matrix[at : at + size].toarray()) for at in range(0, len(sums), size))
+        matrix = matrix[:, used]
     scratch = np.empty((3, _BATCH), dtype=np.uint32)
-    for start, block in blocks:
-        block = np.ascontiguousarray(block)
+    size = max(_BATCH // 8, _CACHED_CELLS // matrix.shape[1])
+    for start in range(0, len(sums), size):
+        block = matrix[start : start + size]
+        block = block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
         for tree in trees:
             _add_leaf_shares(tree, block, scratch, sums[start : start + len(block)])
     return sums / len(trees)

@@ -41,13 +41,20 @@ def pack(rows: Floats, positions: Integers | None = None, reuse: Floats | None =
 
 @compiled
 def _pack(rows: Floats, positions: Integers, tiles: Floats) -> None:
-    width = rows.shape[1]
+    last = len(positions) - 1
     for tile in range(len(tiles)):
-        for start in range(0, width, _STRETCH):  # so that what is written stays in cache
-            for lane in range(LANES):
-                row = positions[min(tile * LANES + lane, len(positions) - 1)]
-                for feature in range(start, min(start + _STRETCH, width)):
-                    tiles[tile, feature, lane] = rows[row, feature]
+        for lane in range(0, LANES, 4):
+            at = tile * LANES + lane
+            a, b = rows[positions[min(at, last)]], rows[positions[min(at + 1, last)]]
+            c, d = rows[positions[min(at + 2, last)]], rows[positions[min(at + 3, last)]]
+            for feature in range(rows.shape[1]):
+                cells = tiles[tile, feature, lane:]
+                cells[0], cells[1], cells[2], cells[3] = (
+                    a[feature],
+                    b[feature],
+                    c[feature],
+                    d[feature],
+                )
 
 
 def padded(values: Floats | np.ndarray, fill: float = 0.0) -> Floats:
