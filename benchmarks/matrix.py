@@ -95,10 +95,8 @@ CASES = {
 
 
 def is_timed(case, name):
-    """All pairs of 300,000 rows take minutes, so they are timed once: RBU on the narrow array."""
-    if "300,000" not in case or name not in ("RBU, gamma 1", "Walk"):
-        return True
-    return (case, name) == ("300,000 x 10", "RBU, gamma 1")
+    """All pairs of 300,000 rows take minutes, so they are timed once: on the narrow array."""
+    return "300,000" not in case or name not in ("RBU, gamma 1", "Walk") or case == "300,000 x 10"
 
 
 def use(estimator, in_pipeline, X, y):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from plain import SHAPES, blobs, squared_distances, standardised
+from plain import SHAPES, blobs, gaussian_terms, squared_distances, standardised
 from scipy import sparse
+from scipy.stats import norm
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
@@ -9,6 +10,7 @@ from rareclass import HerdingUndersampler
 from rareclass._kernels import herding
 from rareclass._kernels.points import Points
 from rareclass._threads import Workers
+from rareclass.samplers import herding_trials
 
 
 def kept_rows(X, y, **parameters):
@@ -66,6 +68,30 @@ def test_a_tilted_subset_is_still_closer_than_a_random_one(n_kept):
     X, y = blobs((1500, n_kept), width=5)
     kept = np.isin(np.flatnonzero(y == 0), kept_rows(X, y)).nonzero()[0]
     assert distance_over_random(standardised(X)[y == 0], kept, bandwidth=4) < 0.9
+
+
+def test_the_goal_takes_in_references_beyond_the_candidates(monkeypatch):
+    monkeypatch.setattr(herding, "_LEAST_ROWS", 50)
+    rows = np.random.default_rng(0).normal(size=(400, 3))
+    radial = herding.ThreeScales(herding.gaussian(2), np.inf, 0.0, 0.0)
+    herd = herding.Herd(Points(rows, 3), 5, radial, Workers(1))
+    np.testing.assert_allclose(herd.mean, gaussian_terms(rows[:50], rows[:320], 2).mean(axis=1))
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_judges_follow_their_formulas(monkeypatch, wrap):
+    monkeypatch.setattr(herding_trials, "_WEIGHTS_AT_ONCE", 500)
+    rng = np.random.default_rng(0)
+    rows, subsets = rng.normal(size=(70, 4)), rng.random((3, 50)).argsort()[:, :9]
+    own, rivals = Points(wrap(rows[:50]), 4), Points(wrap(rows[50:]), 4)
+    judges = herding_trials._Judges(own, rivals, Workers(1))
+    spread = 0.15 * herding.typical_distance(own)
+    weights = (1 + np.sqrt(squared_distances(rows, rows)) / spread) ** -6
+    np.fill_diagonal(weights, np.nan)
+    np.testing.assert_allclose(judges._densities(subsets), np.nanmean(weights[subsets], axis=1))
+    fitted = (norm(rows[subset].mean(0), rows[subset].std(0)) for subset in subsets)
+    expected = [each.logpdf(rows).sum(axis=1) + 2 * np.log(2 * np.pi) for each in fitted]
+    np.testing.assert_allclose(judges._likelihoods(subsets), expected, atol=1e-6)
 
 
 def test_trials_help_where_a_stray_value_would_blind_naive_bayes():

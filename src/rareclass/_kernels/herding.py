@@ -139,8 +139,8 @@ class Herd:
         self._sources = Sources(self.candidates, radial, workers, searchable=False)
         self._index: Any = self._sources.index
         self._rows, self._weights = queries(self.candidates), None
-        if block.width >= _WIDE and len(block) <= _MEASURED_ROWS:
-            self._rows = pair_distances(block, self._index, workers)
+        if block.width >= _WIDE and len(self.candidates) <= _MEASURED_ROWS:
+            self._rows = pair_distances(self.candidates, self._index, workers)
             self._index, self._weights = Measured(self._index.n_tiles), self._rows.copy()
             weigh_in_place(self._weights, radial)
         shares, split = np.full(len(references), 1 / len(references)), len(self.candidates)
