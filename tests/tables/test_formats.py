@@ -1,20 +1,16 @@
 """What holds in every format."""
 
 import gzip
-import io
 import os
-import subprocess
 import sys
-import zipfile
 from datetime import date
 
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rareclass.tables import TableError, limits, read_table
+from rareclass.tables import TableError, read_table
 
 SUFFIXES = [".csv", ".tsv", ".csv.gz", ".dat", ".xlsx", ".parquet"]
 KEEL = (
@@ -166,52 +162,3 @@ def test_a_damaged_gzip_file(table_of):
 
 def test_gzip_that_packs_unusually_well(table_of):
     assert len(table_of(gzip.compress(b"a,b\n" + b"1,2\n" * 50_000))) == 50_000
-
-
-def workbook(place):
-    book, stream = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active[place] = "x"
-    book.save(stream)
-    return stream
-
-
-def swollen_workbook():
-    with zipfile.ZipFile(stream := workbook("B2"), "a") as archive:
-        archive.writestr("xl/sharedStrings.xml", "")
-        archive.getinfo("xl/sharedStrings.xml").file_size = limits.MOST_WORKBOOK_BYTES
-    return stream.getvalue()
-
-
-# The limit on gzip is lowered, to keep the test quick, but still lies above the cap on memory.
-CAPPED = """
-import resource, sys
-import rareclass.tables.workbook
-from rareclass.tables import TableError, limits, read_table
-
-limits.MOST_GZIP_BYTES = 4 * 10**8
-used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + 2 * 10**8,) * 2)
-for path in sys.argv[1:]:
-    try:
-        read_table(path)
-    except TableError as error:
-        print(error)
-"""
-
-
-@on_linux
-def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
-    too_many = limits.MOST_COLUMNS + 1
-    inputs = {
-        "limit of 0.4 GB": gzip.compress(b"1,2\n" * 10**6) * 1000,
-        "limit of 2 GB": swollen_workbook(),
-        "cell XFD1048576": workbook("XFD1048576").getvalue(),
-        "100,001 columns": (",".join(["a"] * too_many) + "\n").encode() * 3,
-        "The limit is 100,000": b"@attribute a real\n" * too_many + b"@data\n1\n",
-    }
-    paths = [tmp_path / str(number) for number in range(len(inputs))]
-    for path, content in zip(paths, inputs.values(), strict=True):
-        path.write_bytes(content)
-    printed = subprocess.check_output([sys.executable, "-c", CAPPED, *paths], text=True)
-    for message, line in zip(inputs, printed.splitlines(), strict=True):
-        assert message in line

@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import date, datetime, time
 
@@ -178,14 +179,43 @@ def test_a_workbook_and_a_csv_agree_on_percentages_codes_and_dates(table_of, tmp
     assert text.frame_like(sheet, ["rate"])["rate"].tolist() == [0.125, 0.5]
 
 
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda xml: xml,
+        lambda xml: re.sub(r' r="[A-Z]\d"', "", xml),
+        lambda xml: re.sub(r' r="([A-Z]\d|[13])"', "", xml),
+        lambda xml: re.sub(r'<c r="(\w+)"([^>]*)>', r"<c cm='0'\2\n r='\1' >", xml),
+        lambda xml: re.sub(r"<(/?)", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
+        lambda xml: xml.replace("</row>", '<!-- <c r="XFD999999"><f>1</f></c> --></row>'),
+        lambda xml: xml.replace("<t>b</t>", "<t><![CDATA[b]]></t>"),
+    ],
+    ids=["usual", "no addresses", "few rows", "attributes", "prefix", "comment", "CDATA"],
+)
+def test_styles_find_their_cells_however_the_xml_is_written(table_of, page_written, rewrite):
+    book = book_of(SMALL)
+    book.active["A3"].number_format, book.active["B2"].font = "0.0%", Font(bold=True)
+    xml = zipfile.ZipFile(io.BytesIO(saved(book))).read(SHEET).decode()
+    page = page_written(table_of(saved(book, (xml, rewrite(xml)))), [1, 0])
+    assert list(page.values) == [("x", "label"), (2.5, "b"), (1.5, "a")]
+    assert [cell.number_format for cell in page["A"]] == ["General", "0.0%", "General"]
+    assert [cell.font.b for cell in page["B"]] == [False, False, True]
+
+
+def test_a_new_date_in_a_cell_that_had_none(table_of, page_written):
+    book = book_of([["n", "day"], [1, None], [2, date(2024, 1, 31)]])
+    new = pd.DataFrame({"day": pd.to_datetime(["2024-03-05 10:30"])})
+    assert page_written(table_of(saved(book)), [], new, [0])["B2"].value == new["day"][0]
+
+
 @pytest.mark.filterwarnings("error")
 def test_ctrl_c_among_the_cells_leaves_nothing(table_of, page_written, tmp_path, monkeypatch):
-    def interrupt(cell, value):
+    def interrupt(value):
         if value == 2.5:
             raise KeyboardInterrupt
-        return cell
+        return "/>"
 
-    monkeypatch.setattr(writing, "_holding", interrupt)
+    monkeypatch.setattr(writing, "_content", interrupt)
     table = table_of(saved(book_of(SMALL)))
     with pytest.raises(KeyboardInterrupt):
         page_written(table, [0, 1])

@@ -44,6 +44,20 @@ def test_new_rows_without_seeds_after_a_last_line_without_an_end(table_of, writt
     assert output == b"a,b\n2,y\n1,\n5,"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_table_of_several_blocks(table_of, written, encoding):
+    note, numbers = '"é,\n' + "x" * 2000 + '"', range(5000)
+
+    def saved(values):
+        return "\n".join(["n,note", *(f"{n},{note}" for n in values)]).encode(encoding)
+
+    table = table_of(saved(numbers))
+    assert table.frame(["n"])["n"].tolist() == list(numbers)
+    new = [n if n % 3 else -n for n in numbers]
+    output = written(table, numbers[::-1], pd.DataFrame({"n": new}), numbers)
+    assert output == saved([*numbers[::-1], *new])
+
+
 @pytest.mark.parametrize("rows", [[2], [-1], [True, False]])
 def test_bad_positions(table_of, written, rows):
     with pytest.raises(ValueError, match="from 0 to 1"):

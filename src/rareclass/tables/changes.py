@@ -42,7 +42,7 @@ def rounded(
         )
         return reduce(np.logical_or, changes, np.zeros(len(rows), bool))
 
-    result, decimals = new.copy(), {}
+    result, decimals = new.copy(deep=False), {}
     for name, column in columns.items():
         if column.dtype == new[name].dtype == np.float64:
             if (places := _decimals_used(column)) and name not in fixed:
@@ -62,10 +62,10 @@ def rounded(
 
 def _decimals_used(values: pd.Series) -> int:
     """The fewest decimals that give every value exactly."""
-    pending = values.dropna().to_numpy()
-    places = 0
-    while len(pending := pending[_round(pending, places) != pending]):
-        places += 1
+    numbers, places = values.dropna().to_numpy(), 0
+    for pending in (numbers[:100], numbers):  # the first few spare most passes over all
+        while len(pending := pending[_round(pending, places) != pending]):
+            places += 1
     return places
 
 

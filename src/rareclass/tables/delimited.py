@@ -1,11 +1,9 @@
 """CSV and TSV files."""
 
 import re
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,9 +15,9 @@ from rareclass.tables.limits import check_width
 from rareclass.tables.missing import missing_among_values
 from rareclass.tables.numbers import NumberTexts
 from rareclass.tables.records import Records, ragged, select
-from rareclass.tables.source import Column, Format, Positions, Source, check_names
+from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source, check_names
 from rareclass.tables.strings import matches
-from rareclass.tables.text import Text
+from rareclass.tables.text import Text, cut
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
@@ -41,48 +39,15 @@ class _Head:
     def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
         header = pa.array([self.header], pa.large_string())
         old = self.dialect.raw_fields(header).flatten()
-        model = old[self.n_used - 1 : self.n_used]
-        fields = [self.dialect.fields_like(pa.array([name]), model) for name in columns]
+        opening = self.dialect.openings(old[self.n_used - 1 : self.n_used])
+        fields = [self.dialect.fields(pa.array([name]), opening) for name in columns]
         header = self.dialect.extended(header, len(old) - self.n_used, fields)
         return replace(self, header=header[0].as_py()).content
 
 
-class _Columns(Mapping[str, Column]):
-    """Parsed when they are needed, since some work needs the labels alone."""
-
-    def __init__(
-        self,
-        rows: Records,
-        width: int,
-        positions: dict[str, int],
-        parsed: dict[int, pa.ChunkedArray],
-    ) -> None:
-        self._rows, self._width, self._positions, self._parsed = rows, width, positions, parsed
-        self._n_known = len(parsed)
-        self._lock = threading.Lock()
-
-    def __getitem__(self, name: str) -> Column:
-        position = self._positions[name]
-        with self._lock:
-            if position not in self._parsed:
-                is_first = len(self._parsed) == self._n_known
-                rest = [at for at in self._positions.values() if at not in self._parsed]
-                self._parsed |= self._rows.parse(self._width, [position] if is_first else rest)
-        return Column(position, self._parsed[position])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._positions
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-
 def read_delimited(text: Text) -> Source:
     offsets = text.line_offsets()
-    first_lines = text.cut(offsets[: SAMPLE_ROWS + 1])
+    first_lines = cut(text.content, offsets[: SAMPLE_ROWS + 1])
     check_width(
         1 + max(pc.max(pc.count_substring(first_lines, each)).as_py() for each in _SEPARATORS)
     )
@@ -113,9 +78,26 @@ def read_delimited(text: Text) -> Source:
     positions = _name_columns(titles, parsed, rows.lines)
     n_used = max(positions.values()) + 1
     rows = replace(rows, head=replace(head, n_used=n_used), n_spare=width - n_used)
-    columns = _Columns(rows, width, positions, parsed)
+    columns = _lazy_columns(rows, width, positions, parsed)
     separator = dialect.separator if width > 1 else None
     return Source(Format.DELIMITED, columns, rows.lines, rows, separator=separator)
+
+
+def _lazy_columns(
+    rows: Records, width: int, positions: dict[str, int], parsed: dict[int, pa.ChunkedArray]
+) -> LazyColumns:
+    """The first that is asked for, usually the labels, is parsed alone, and the rest together."""
+    is_first = True
+
+    def read(position: int) -> Column:
+        nonlocal is_first
+        if position not in parsed:
+            wanted = [position] if is_first else list(set(positions.values()) - set(parsed))
+            parsed.update(rows.parse(width, wanted))
+        is_first = False
+        return Column(position, parsed[position])
+
+    return LazyColumns(positions, read)
 
 
 def _detect_dialect(lines: pa.Array) -> Dialect:
@@ -124,6 +106,11 @@ def _detect_dialect(lines: pa.Array) -> Dialect:
     text = "".join(line.rstrip("\r\n") + "\n" for line in sample[: max(n_fitting, 8)])
     if _is_one_column(text):
         return Dialect(min(_SEPARATORS, key=text.count))
+    candidates = [each for each in _SEPARATORS if each in text]
+    if len(candidates) == 1 and "'" not in text:
+        return Dialect(candidates[0])
+    import clevercsv  # slower to import than a small file is to read
+
     found = clevercsv.Detector().detect(text, delimiters=list(_SEPARATORS))
     if found is None or not found.delimiter:
         # Too few or too uneven lines to judge. A wrong choice shows as a ragged row.

@@ -1,9 +1,9 @@
 """How separators and quotes divide text into records and fields."""
 
 import csv
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from rareclass._threads import Workers
 from rareclass.tables.errors import TableError
 from rareclass.tables.strings import Mask, concatenate, matches, substitute
-from rareclass.tables.text import Text, find_all, joined
+from rareclass.tables.text import Text, blocks, cut, find_all, joined
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Dialect:
 
     def records(self, text: Text, offsets: NDArray[np.int64]) -> tuple[pa.Array, NDArray[np.intp]]:
         """Group the lines at `offsets` into records. Also gives each one's first line, from 0."""
-        lines = text.cut(offsets)
+        lines = cut(text.content, offsets)
         is_open = np.zeros(len(lines), bool)
         # Often only the header has quotes, and no line after the last quote changes the state.
         n_quoted = np.searchsorted(offsets, text.content.rfind(self.quote.encode()), side="right")
@@ -50,7 +51,7 @@ class Dialect:
         if bounds[-1] < len(lines):
             line = np.searchsorted(text.line_offsets(), offsets[bounds[-1]]) + 1
             raise TableError(f"A quote that opens on line {line} is never closed.")
-        return text.cut(offsets[bounds]), bounds[:-1]
+        return cut(text.content, offsets[bounds]), bounds[:-1]
 
     def _ends_inside_quotes(self, lines: pa.Array) -> Mask:
         pattern = f"(?:{self._field}{self._separator})* *{self._unclosed}"
@@ -96,20 +97,21 @@ class Dialect:
 
     def parse(self, records: pa.Array, width: int, wanted: Sequence[int]) -> pa.Table:
         """These columns as strings, null where empty. Arrow raises if a record is ragged."""
+        with Workers(None) as workers:
+            parse = partial(self._parse_block, width=width, wanted=wanted)
+            return pa.concat_tables(workers.map(parse, blocks(records, width)))
+
+    def _parse_block(self, records: pa.Array, width: int, wanted: Sequence[int]) -> pa.Table:
         codes = np.frombuffer(joined(records), np.uint8)
         quotes = find_all(codes, ord(self.quote))
         if (codes[quotes - 1] == ord(" ")).any():  # Arrow does not see a quote after spaces
             quoted = f"(^|{self._separator}) *({self._unclosed}{self.quote})"
             records = substitute(records, quoted, r"\1\2")
         names = [str(position) for position in range(width)]
-        longest = pc.max(pc.binary_length(records)).as_py()
-        # Wide tables get larger blocks, so that a column does not come in thousands of chunks.
-        block_size = max(2**22, 2**14 * min(width, 2**12), 2 * longest)
-        # Streaming uses one core, but the same memory over and over.
-        read = pyarrow.csv.read_csv if 2 * len(wanted) > width else pyarrow.csv.open_csv
-        parsed = read(
-            pa.BufferReader(joined(records)),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
+        content = joined(records)
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content), use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator, quote_char=self.quote, newlines_in_values=len(quotes) > 0
             ),
@@ -121,13 +123,18 @@ class Dialect:
                 check_utf8=False,
             ),
         )
-        return parsed if isinstance(parsed, pa.Table) else parsed.read_all()
 
-    def fields_like(self, values: pa.Array, models: pa.Array) -> pa.Array:
-        """`values` as raw fields, padded like `models`, and quoted if those are or if need be."""
-        quote = self.quote
-        escaped = pc.replace_substring(values, quote, quote * 2)
-        is_quoted = matches(models, f"(?s) *{re.escape(quote)}.*")
-        is_quoted = is_quoted | ~matches(values, rf"[^{quote}{self._separator}\r\n]*")
-        fields = pc.if_else(is_quoted, concatenate(quote, escaped, quote), concatenate(values))
-        return concatenate(substitute(models, "(?s)^( *).*$", r"\1"), fields)
+    def openings(self, fields: pa.Array) -> pa.Array:
+        """What comes before the value of each raw field: its padding and its quote."""
+        return pc.extract_regex(fields, f"^(?P<opening> *{self.quote}?)").field(0)
+
+    def fields(self, values: pa.Array, openings: pa.Array | str = "") -> pa.Array:
+        """`values` as raw fields that open in these ways, and with a quote if they need one."""
+        quote, values = self.quote, values.cast(pa.large_string())
+        is_quoted, content = pc.ends_with(openings, quote), joined(values).to_pybytes()
+        if any(each.encode() in content for each in (quote, self.separator, "\r", "\n")):
+            is_quoted = pc.or_(is_quoted, ~matches(values, rf"[^{quote}{self._separator}\r\n]*"))
+        elif not pc.max(pc.binary_length(openings)).as_py():
+            return values
+        quoted = concatenate(quote, pc.replace_substring(values, quote, quote * 2), quote)
+        return concatenate(pc.ascii_rtrim(openings, quote), pc.if_else(is_quoted, quoted, values))

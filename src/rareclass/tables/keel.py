@@ -14,7 +14,7 @@ from rareclass.tables.limits import check_width
 from rareclass.tables.records import Records, select
 from rareclass.tables.source import Column, Format, Source, check_names
 from rareclass.tables.strings import matches
-from rareclass.tables.text import Text
+from rareclass.tables.text import Text, cut
 
 _START = re.compile(rb"(?:\s|[%#][^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _KEYWORD = re.compile(r"\s*@(\w+)\s*(.*?)\s*", re.DOTALL)
@@ -55,7 +55,7 @@ class _Head:
             kind = "integer" if pa.types.is_integer(values.type) else "real"
             return kind if low is None else f"{kind} [{low}, {high}]"
         levels = values.cast(pa.string()).drop_null().unique().sort()
-        fields = self.dialect.fields_like(levels, pa.repeat("", len(levels))).to_pylist()
+        fields = self.dialect.fields(levels).to_pylist()
         return f"{{{', '.join(fields)}}}"
 
 
@@ -70,7 +70,7 @@ def is_keel(text: Text) -> bool:
 
 def read_keel(text: Text) -> Source:
     offsets = text.line_offsets()
-    lines = text.cut(offsets)
+    lines = cut(text.content, offsets)
     is_data_mark = matches(lines, r"(?i)\s*@data\s*")
     if not is_data_mark.any():
         raise TableError("This KEEL file has no @data line.")

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rareclass.tables import limits
 from rareclass.tables.errors import TableError
+from rareclass.tables.parquet_size import check_size
 from rareclass.tables.source import Change, Column, Format, NewRows, Positions, Source, check_names
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
@@ -19,9 +19,8 @@ _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary
 
 def read_parquet(data: bytes) -> Source:
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        _check_size(file.metadata)
-        table, index = _with_index_as_columns(file.read())
+        check_size(data)
+        table, index = _with_index_as_columns(pq.ParquetFile(pa.BufferReader(data)).read())
         table.validate(full=True)
     except MemoryError:
         raise
@@ -37,14 +36,6 @@ def read_parquet(data: bytes) -> Source:
     check_names(list(names.values()))
     columns = {name: Column(at, stored=_takeable(table[at])) for at, name in names.items()}
     return Source(Format.PARQUET, columns, np.arange(1, len(table) + 1), _Writer(table, index))
-
-
-def _check_size(metadata: pq.FileMetaData) -> None:
-    limits.check_width(metadata.num_columns)
-    if (n_cells := metadata.num_rows * metadata.num_columns) > limits.MOST_PARQUET_CELLS:
-        raise TableError(
-            f"The table has {n_cells:,} cells. The limit is {limits.MOST_PARQUET_CELLS:,}."
-        )
 
 
 def _with_index_as_columns(table: pa.Table) -> tuple[pa.Table, list[str]]:

@@ -1,13 +1,15 @@
 """The body of a text table: parsed into cells, and written again from its own bytes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import BinaryIO, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rareclass._threads import Workers
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
 from rareclass.tables.source import NewRows, Positions
@@ -63,36 +65,54 @@ class Records:
         return pc.list_value_length(self.dialect.raw_fields(rows)).to_numpy()
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        parts = [self.head.content, joined(self.rows.take(rows))]
-        if new_rows is not None:
-            parts.append(joined(self._compose(new_rows)))
-        stream.write(self.text.encode(b"".join(parts)))
+        with Workers(None) as workers:
+            kept = map(self.rows.take, np.array_split(rows, self._n_blocks(len(rows))))
+            new = () if new_rows is None else self._composed(new_rows, workers)
+            self.text.write(stream, chain([self.head.content], map(joined, chain(kept, new))))
 
     def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
         first_row = self.dialect.raw_fields(self.rows[:1]).flatten().to_pylist()
         is_padded = all(field.startswith(" ") for field in first_row[1:] or [""])
-        models = pa.repeat(" " * is_padded, len(self.rows))
         fields = []
         for values in columns.values():
             if pa.types.is_floating(values.type):
                 values = NumberStyle(decimal).spell(values)
-            fields.append(self._fields(values, models))
+            fields.append(self._fields(values, " " * is_padded))
         rows = self.dialect.extended(self.rows, self.n_spare, fields)
-        stream.write(self.text.encode(b"".join([self.head.declaring(columns), joined(rows)])))
+        self.text.write(stream, [self.head.declaring(columns), joined(rows)])
 
-    def _fields(self, values: pa.Array, models: pa.Array) -> pa.Array:
+    def _fields(self, values: pa.Array, openings: pa.Array | str) -> pa.Array:
         texts = values.cast(pa.large_string()).fill_null(self.missing_mark)
-        return self.dialect.fields_like(texts, models)
+        return self.dialect.fields(texts, openings)
 
-    def _compose(self, new_rows: NewRows) -> pa.Array:
+    def _n_blocks(self, n_rows: int) -> int:
+        """Rows are written a few megabytes at a time, which uses the same memory over and over."""
+        return 1 + min(n_rows // 1000, n_rows * self.rows.nbytes // len(self.rows) // 2**22)
+
+    def _composed(self, new_rows: NewRows, workers: Workers) -> Iterator[pa.Array]:
         seeds, seed_of_row = np.unique(new_rows.seeds, return_inverse=True)
         seed_fields = self.dialect.raw_fields(self.rows.take(seeds)).flatten()
         width = len(seed_fields) // len(seeds)
-        columns = [seed_fields.take(seed_of_row * width + position) for position in range(width)]
-        for position, (where, values) in new_rows.changes.items():
-            fields = self._fields(values, columns[position])
-            columns[position] = pc.if_else(where, fields, columns[position])
-        return concatenate(concatenate(*columns, between=self.dialect.separator), self.text.newline)
+        models = [seed_fields[position::width] for position in range(width)]
+        openings = {at: self.dialect.openings(models[at]) for at in new_rows.changes}
+
+        def column(position: int, block: Positions) -> pa.Array:
+            own = seed_of_row[block]
+            if position not in new_rows.changes:
+                return models[position].take(own)
+            where, values = new_rows.changes[position]
+            opening = openings[position].take(own) if len(joined(openings[position])) else ""
+            fields = self._fields(values.slice(block[0], len(block)), opening)
+            unchanged = models[position].take(pa.array(own, mask=where[block]))
+            return pc.coalesce(unchanged, fields)
+
+        def compose(block: Positions) -> pa.Array:
+            *columns, last = (column(position, block) for position in range(width))
+            last = concatenate(last, self.text.newline)
+            return concatenate(*columns, last, between=self.dialect.separator)
+
+        n_rows = len(seed_of_row)
+        return workers.map(compose, np.array_split(np.arange(n_rows), self._n_blocks(n_rows)))
 
 
 def select(records: pa.Array, positions: Positions) -> pa.Array:

@@ -1,10 +1,11 @@
 """What each file format provides to `Table`."""
 
+import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -75,6 +76,27 @@ class Column:
             return self.texts
         shown = as_text(self.stored)
         return shown if self.texts is None else pc.coalesce(self.texts, shown)
+
+
+class LazyColumns(Mapping[str, Column]):
+    """Each is read, by its position, when it is needed, since some work needs the labels alone."""
+
+    def __init__(self, positions: dict[str, int], read: Callable[[int], Column]) -> None:
+        self._positions, self._read = positions, cache(read)
+        self._lock = threading.Lock()
+
+    def __getitem__(self, name: str) -> Column:
+        with self._lock:
+            return self._read(self._positions[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rareclass.tables.numbers import NumberTexts, group_mark
 from rareclass.tables.strings import Mask, as_mask, concatenate, matches, substitute
+from rareclass.tables.text import joined
 
 _AFFIXES = r"^(?P<before>\D*?)[.,]?\d(?:.*\d)?[.,]?(?P<after>\D*)$"
 _EXPONENT = r".*\d[.,]?[eE][-+]?\d.*"
@@ -50,18 +51,19 @@ class NumberStyle:
 
     def spell(self, numbers: pa.Array) -> pa.Array:
         """Texts that read back as exactly these values."""
-        texts = _positional(numbers)
-        digits = pc.ascii_ltrim(texts, "-")
-        is_negative = pc.and_(pc.starts_with(texts, "-"), pc.not_equal(digits, "0"))
-        parts = pc.split_pattern(concatenate(digits, "."), ".")
-        whole, fraction = (pc.list_element(parts, at) for at in (0, 1))
+        texts = _shortest(numbers)
+        if self.least_decimals:
+            texts = _padded(texts, self.least_decimals)
+        if self.decimal != ".":
+            texts = pc.replace_substring(texts, ".", self.decimal)
+        if (self.group, self.positive, self.negative) == ("", ("", ""), ("-", "")):
+            return texts
+        digits, is_negative = pc.ascii_ltrim(texts, "-"), pc.starts_with(texts, "-")
         if self.group:
+            rest = pc.ascii_ltrim(digits, "0123456789")
+            whole = substitute(digits, r"\D.*", "")
             backwards = substitute(pc.utf8_reverse(whole), r"(\d{3})", r"\1" + self.group)
-            whole = pc.utf8_reverse(pc.utf8_rtrim(backwards, self.group))
-        fraction = pc.ascii_rpad(fraction, self.least_decimals, "0")
-        styled = pc.ascii_rtrim(concatenate(whole, self.decimal, fraction), self.decimal)
-        as_it_is = concatenate(pc.replace_substring(digits, ".", self.decimal))
-        digits = pc.if_else(pc.match_substring_regex(digits, "[ei]"), as_it_is, styled)
+            digits = concatenate(pc.utf8_reverse(pc.utf8_rtrim(backwards, self.group)), rest)
         before, after = (
             pc.if_else(is_negative, *pair)
             for pair in zip(self.negative, self.positive, strict=True)
@@ -69,15 +71,37 @@ class NumberStyle:
         return concatenate(before, digits, after)
 
 
-def _positional(numbers: pa.Array) -> pa.Array:
+def _shortest(numbers: pa.Array) -> pa.Array:
     """The shortest exact texts, with an exponent only where the zeros would be too many."""
-    texts = numbers.cast(pa.string())
+    if not pa.types.is_floating(numbers.type):
+        return numbers.cast(pa.string())
+    texts = pc.add(numbers, pa.scalar(0, numbers.type)).cast(pa.string())  # -0 becomes 0
+    if not _have_letters(texts):
+        return texts
     is_moderate = pc.match_substring_regex(texts, r"e[-+]1?\d$").fill_null(False)
     in_full = [
         np.format_float_positional(number, trim="-")
         for number in numbers.filter(is_moderate).to_numpy(zero_copy_only=False)
     ]
     return pc.replace_with_mask(texts, is_moderate, pa.array(in_full, pa.string()))
+
+
+def _have_letters(texts: pa.Array) -> bool:
+    """Whether any of these numbers has an exponent or is infinite."""
+    codes = np.frombuffer(joined(texts.cast(pa.large_string())), np.uint8)
+    return bool(codes.max(initial=0) > ord("9"))
+
+
+def _padded(texts: pa.Array, least_decimals: int) -> pa.Array:
+    points = pc.find_substring(texts, ".").fill_null(0).to_numpy()
+    lengths = pc.binary_length(texts).fill_null(0).to_numpy()
+    # Each ending is a tail of the longest, which a whole number gets.
+    longest = "." + "0" * least_decimals
+    endings = pa.array([longest[at:] for at in range(len(longest) + 1)])
+    n_present = np.where(points < 0, 0, np.minimum(lengths - points, len(longest)))
+    if _have_letters(texts):
+        n_present[matches(texts, ".*[a-z].*")] = len(longest)
+    return concatenate(texts, endings.take(n_present))
 
 
 def _usual_affixes(texts: pa.Array, chosen: Mask) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from rareclass._threads import Workers
+from rareclass._threads import Result, Workers
 from rareclass.errors import suggest
 from rareclass.tables.atomic import PathLike, check_output, replacing
 from rareclass.tables.categories import read_labels
@@ -213,8 +213,7 @@ class Table:
         return TableError(f"{self.path} has no column{'s' * (len(names) > 1)} {shown}. {advice}")
 
     def _frame_of(self, names: list[str], read: Callable[[str], pd.Series]) -> pd.DataFrame:
-        with Workers(None if len(self) >= _WORTH_THREADS else 1) as workers:
-            columns = dict(zip(names, workers.map(read, names), strict=True))
+        columns = _by_column(read, names, len(self))
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
 
     def _spell_rows(self, new_rows: pd.DataFrame, seeds: ArrayLike | None) -> NewRows:
@@ -227,15 +226,19 @@ class Table:
             positions, changes = self._positions(seeds), {}
         if len(positions) != n_rows:
             raise ValueError(f"There are {n_rows} new rows but {len(positions)} seeds.")
-        for given_name, values in new_rows.items():
-            name = self.find(given_name)
+
+        def change(given_name: str) -> Change | None:
+            name, values = self.find(given_name), new_rows[given_name]
             is_label = name in self._labels and not pd.api.types.is_numeric_dtype(values)
             column = self._labels[name] if is_label else self._column(name)
             where = differs(values, column.values.take(positions))
-            if where.any():
-                changes[columns[name].position] = Change(where, column.spell(values))
-            else:
-                changes.pop(columns[name].position, None)
+            return Change(where, column.spell(values)) if where.any() else None
+
+        for name, found in _by_column(change, list(new_rows), n_rows).items():
+            position = columns[self.find(name)].position
+            changes.pop(position, None)
+            if found:
+                changes[position] = found
         return NewRows(positions, changes)
 
     def _positions(self, rows: ArrayLike) -> Positions:
@@ -265,3 +268,8 @@ class Table:
         """An error that names the file, the column, and the line of the row at this position."""
         unit = "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
         return TableError(f"{self.path}, {unit} {self.line(row)}, column {name!r}: {problem}")
+
+
+def _by_column(work: Callable[[str], Result], names: list[str], n_rows: int) -> dict[str, Result]:
+    with Workers(None if n_rows >= _WORTH_THREADS else 1) as workers:
+        return dict(zip(names, workers.map(work, names), strict=True))

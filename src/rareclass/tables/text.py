@@ -2,11 +2,15 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import BinaryIO
 
 import chardet
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rareclass.tables.errors import TableError
@@ -57,11 +61,17 @@ class Text:
         ended = content.endswith((b"\n", b"\r"))
         return cls(content if ended else content + newline, codec, mark, newline.decode(), ended)
 
-    def encode(self, content: bytes) -> bytes:
-        """Whole UTF-8 lines as a file with this one's encoding, mark and ending."""
-        content = self.mark + (content if self.ends_with_newline else content.rstrip(b"\r\n"))
+    def write(self, stream: BinaryIO, parts: Iterable[bytes | pa.Buffer]) -> None:
+        """Write runs of whole UTF-8 lines as a file with this one's encoding, mark and ending."""
+        last = self.mark
+        for part in filter(len, parts):
+            stream.write(self._encode(last))
+            last = part
+        stream.write(self._encode(last if self.ends_with_newline else bytes(last).rstrip(b"\r\n")))
+
+    def _encode(self, content: bytes | pa.Buffer) -> bytes | pa.Buffer:
         try:
-            return content if self.codec == "utf-8" else content.decode().encode(self.codec)
+            return content if self.codec == "utf-8" else str(content, "utf-8").encode(self.codec)
         except UnicodeEncodeError as error:
             letters = error.object[error.start : error.end]
             raise TableError(f"{letters!r} cannot be written in {self.codec}.") from None
@@ -78,10 +88,11 @@ class Text:
             ends = np.sort(np.concatenate([ends, returns[~before_feed]]), kind="stable")
         return np.concatenate([[0], ends + 1], dtype=np.int64)
 
-    def cut(self, offsets: NDArray[np.int64]) -> pa.Array:
-        """The pieces between `offsets`, without a copy."""
-        buffers = pa.py_buffer(offsets), pa.py_buffer(self.content)
-        return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+
+def cut(content: bytes, offsets: NDArray[np.int64]) -> pa.Array:
+    """The pieces between `offsets`, without a copy."""
+    buffers = pa.py_buffer(offsets), pa.py_buffer(content)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
 def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
@@ -89,6 +100,14 @@ def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
     starts = range(0, len(codes) or 1, _CACHED_BYTES)
     found = [np.flatnonzero(codes[at : at + _CACHED_BYTES] == code) + at for at in starts]
     return np.concatenate(found)
+
+
+def blocks(records: pa.Array, width: int) -> list[pa.Array]:
+    """Runs of a few megabytes, or more if that would cut a wide table's columns into crumbs."""
+    ends = np.cumsum(pc.binary_length(records).to_numpy())
+    size = max(2**22, 2**14 * min(width, 2**12))
+    bounds = np.unique([0, *ends.searchsorted(range(size, ends[-1], size)), len(records)])
+    return [records[start:stop] for start, stop in pairwise(bounds)]
 
 
 def joined(pieces: pa.Array) -> pa.Buffer:

@@ -1,19 +1,19 @@
 """What a sheet holds besides values, which calamine does not tell."""
 
-from array import array
-from string import digits
-from typing import IO, NamedTuple
+from typing import NamedTuple
 from xml.parsers import expat
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
 from rareclass.tables import limits
-from rareclass.tables.errors import TableError
-
-Attributes = dict[str, str]
+from rareclass.tables.source import Positions
+from rareclass.tables.strings import as_mask
+from rareclass.tables.workbook.markup import Markup, integers, plain
 
 
 class Span(NamedTuple):
@@ -26,57 +26,59 @@ class Span(NamedTuple):
 
 
 class Layout:
-    """One pass over a sheet's XML. Rows and columns count from 0.
+    """A survey of a sheet's XML. Rows and columns count from 0.
 
     It comes before the values are read, since calamine sets memory aside for every cell up to
-    the farthest, and ends the process if there is too little.
+    the farthest, copies a shared string for each use, and ends the process if memory runs out.
     """
 
-    def __init__(self, xml: IO[bytes]) -> None:
-        #: Each formula's row and column, and whether its result is marked as text.
-        self.formulas: list[tuple[int, int, bool]] = []
+    def __init__(self, xml: bytes, shared_lengths: Positions) -> None:
         #: Top, left, bottom and right, the last two exclusive.
         self.merged: list[tuple[int, int, int, int]] = []
         self.spans: list[Span] = []
         #: The first cell that scrolls, if panes are frozen.
         self.unfrozen: str | None = None
-        self._styled = array("I")  # row, column and style, in turn
-        self._row = self._column = self._last_row = self._last_column = -1
-        self._cell: Attributes = {}
+
+        xml = plain(xml)
+        markup = Markup(xml)
+        lines, cells, end = markup.starts("row"), markup.starts("c"), xml.rfind(b"</sheetData")
         parser = expat.ParserCreate()
-        parser.StartElementHandler = self._start
-        parser.ParseFile(xml)
+        parser.StartElementHandler = self._note
+        parser.Parse(xml[: lines[0]] + xml[end:] if len(lines) else xml, True)
+        limits.check_cells(len(cells), limits.MOST_SHEET_CELLS)
+
+        def owners(tags: Positions) -> Positions:
+            return cells.searchsorted(tags[tags < end]) - 1  # later ones are in validation rules
+
+        found = markup.attributes(
+            cells, r=r"(?P<letters>[A-Za-z]+)(?P<row>\d+)", s=r"(?P<s>\d*)", t=r"(?P<t>\w*)"
+        )
+        self._rows, self._columns = _places(markup, lines, cells, found)
+        self._styles = integers(found.field("s"))
+        values, formulas = markup.starts("v"), owners(markup.starts("f"))
+        filled = np.concatenate([owners(values), owners(markup.starts("is")), formulas])
+        #: The rows and columns up to the farthest value.
+        self.reach = [int(each[filled].max(initial=0)) + 1 for each in (self._rows, self._columns)]
+        shared = values[values < end][as_mask(pc.equal(found.field("t"), "s"))[owners(values)]]
+        #: What the shared strings take once each cell has its own copy.
+        self.n_shared_bytes = _total_length(markup, shared, shared_lengths)
+        #: Each formula's row and column, and whether its result is marked as text.
+        self.formulas = (
+            self._rows[formulas],
+            self._columns[formulas],
+            as_mask(pc.equal(found.field("t").take(formulas), "str")),
+        )
 
     def styles(self, height: int, width: int) -> NDArray[np.uint32]:
         """Each cell's position in the workbook's list of styles."""
-        cells = np.frombuffer(self._styled, np.uintc).reshape(-1, 3)
-        rows, columns, styles = cells[(cells[:, 0] < height) & (cells[:, 1] < width)].T
+        chosen = (self._styles > 0) & (self._rows < height) & (self._columns < width)
         grid = np.zeros((height, width), np.uint32)
-        grid[rows, columns] = styles
+        grid[self._rows[chosen], self._columns[chosen]] = self._styles[chosen]
         return grid
 
-    def _start(self, tag: str, attributes: Attributes) -> None:
-        if tag == "c":
-            self._cell = attributes
-            if place := attributes.get("r"):
-                letters = place.rstrip(digits)
-                self._column = column_index_from_string(letters) - 1
-                self._row = int(place[len(letters) :]) - 1
-            else:
-                self._column += 1
-            if (style := attributes.get("s", "0")) != "0":
-                self._styled.extend((self._row, self._column, int(style)))
-        elif tag == "v" or tag == "is":
-            if self._row > self._last_row or self._column > self._last_column:
-                self._extend()
-        elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 2)) - 1, -1
-        elif tag == "ext":  # validation rules and the like, whose formulas are not cells
-            self._row = -1
-        elif tag == "f" and self._row >= 0:
-            self.formulas.append((self._row, self._column, self._cell.get("t") == "str"))
-            self._extend()
-        elif tag == "mergeCell":
+    def _note(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2]
+        if tag == "mergeCell":
             left, top, right, bottom = CellRange(attributes["ref"]).bounds
             self.merged.append((top - 1, left - 1, bottom, right))
         elif tag == "col":
@@ -88,19 +90,39 @@ class Layout:
         elif tag == "pane" and attributes.get("state") == "frozen":
             row, column = (int(float(attributes.get(key, 0))) for key in ("ySplit", "xSplit"))
             self.unfrozen = CellRange(cell_name(row, column)).coord
-        elif ":" in tag:  # some programs give every tag a prefix
-            self._start(tag.partition(":")[2], attributes)
-
-    def _extend(self) -> None:
-        self._last_row = max(self._last_row, self._row)
-        self._last_column = max(self._last_column, self._column)
-        if (self._last_row + 1) * (self._last_column + 1) > limits.MOST_SHEET_CELLS:
-            raise TableError(
-                f"A sheet reaches to cell {cell_name(self._last_row, self._last_column)}, past the "
-                f"limit of {limits.MOST_SHEET_CELLS:,} cells. Clear any stray cells far from the "
-                "table, or save it as CSV or Parquet."
-            )
 
 
 def cell_name(row: int, column: int) -> str:
     return f"{get_column_letter(column + 1)}{row + 1}"
+
+
+def _places(
+    markup: Markup, lines: Positions, cells: Positions, found: pa.StructArray
+) -> tuple[Positions, Positions]:
+    """Each cell's row and column. A row or a cell without an address follows the one before."""
+    letters = found.field("letters").dictionary_encode()
+    names = letters.dictionary.to_pylist()
+    numbers = [column_index_from_string(name) if name else 0 for name in names]
+    columns = np.array(numbers, np.intp)[letters.indices.to_numpy()]
+    rows = integers(found.field("row"))
+    if not rows.all():
+        line_of = lines.searchsorted(cells) - 1
+        named = pc.extract_regex(markup.pieces(lines), r"""^[^>]*\sr\s*=\s*["'](?P<r>\d+)""")
+        rows = np.where(rows, rows, _counted_on(integers(pc.struct_field(named, "r")))[line_of])
+        is_first = np.diff(line_of, prepend=-1) > 0
+        columns = _counted_on(np.maximum(columns, is_first))
+    return rows - 1, columns - 1
+
+
+def _counted_on(numbers: Positions) -> Positions:
+    """Each 0 becomes one more than the number before it."""
+    numbers, at = np.append(0, numbers), np.arange(len(numbers) + 1)
+    last_given = np.maximum.accumulate(at * (numbers > 0))
+    return (numbers[last_given] + at - last_given)[1:]
+
+
+def _total_length(markup: Markup, values: Positions, lengths: Positions) -> int:
+    """Of the shared strings that these `<v>` elements name."""
+    named = pc.extract_regex(markup.pieces(values), r"^<v>(?P<at>\d+)</")
+    unclear = named.null_count * int(lengths.max())
+    return unclear + int(lengths.take(integers(named.drop_null().field(0)), mode="clip").sum())

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 from numpy.typing import NDArray
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.packaging.relationship import get_dependents
@@ -21,7 +21,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from rareclass.tables import limits
 from rareclass.tables.errors import TableError
-from rareclass.tables.workbook.layout import Layout
+from rareclass.tables.source import Positions
+from rareclass.tables.workbook.layout import Layout, cell_name
+from rareclass.tables.workbook.markup import Markup, plain
 
 _WORKBOOK = "xl/workbook.xml"
 _THEME = "xl/theme/theme1.xml"
@@ -56,10 +58,11 @@ class Package:
                     "This is a zip archive, but not an .xlsx workbook. "
                     "Unpack it, or save the table as .xlsx or CSV."
                 )
-            n_bytes = sum(part.file_size for part in archive.infolist())
-            limits.check_unpacked(n_bytes, limits.MOST_WORKBOOK_BYTES)
+            self._n_cells, self._n_bytes = 0, sum(part.file_size for part in archive.infolist())
+            limits.check_unpacked(self._n_bytes, limits.MOST_WORKBOOK_BYTES)
             if damaged := archive.testzip():  # also finds a part that is larger than it claims
                 raise BadZipFile(f"{damaged} fails its checksum")
+            self._shared_lengths = _shared_lengths(archive)
             self._root = ElementTree.fromstring(archive.read(_WORKBOOK))
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             self._styled = openpyxl.Workbook()
@@ -73,8 +76,8 @@ class Package:
 
     def sheet(self, name: str) -> Sheet:
         with _explaining_damage():
-            with self._archive.open(self._part(name)) as xml:
-                layout = Layout(xml)
+            layout = Layout(self._archive.read(self._part(name)), self._shared_lengths)
+            self._count(layout)
             rows = self._book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True, empty_as_none=True
             )
@@ -82,12 +85,25 @@ class Package:
             ids = layout.styles(*values.shape)
             styles = {
                 each: ReadOnlyCell(self._styled.active, 1, 1, None, style_id=each)
-                for each in np.unique(ids).tolist()
+                for each in pd.unique(ids.ravel()).tolist()
             }
             for cell in styles.values():
                 cell.number_format  # noqa: B018  (raises if the workbook lacks the style)
             theme = self._archive.read(_THEME) if _THEME in self._archive.namelist() else None
         return Sheet(name, values, layout, ids, styles, theme, self._uncalculated(values, layout))
+
+    def _count(self, layout: Layout) -> None:
+        """The limits are for all the sheets that are read."""
+        height, width = layout.reach
+        self._n_cells += height * width
+        if self._n_cells > limits.MOST_SHEET_CELLS:
+            raise TableError(
+                f"A sheet reaches to cell {cell_name(height - 1, width - 1)}, which takes the "
+                f"workbook past the limit of {limits.MOST_SHEET_CELLS:,} cells. Clear any stray "
+                "cells far from the table, name one sheet with --sheet, or save it as CSV."
+            )
+        self._n_bytes += layout.n_shared_bytes
+        limits.check_unpacked(self._n_bytes, limits.MOST_WORKBOOK_BYTES)
 
     def _part(self, name: str) -> str:
         entry = self._root.findall("{*}sheets/{*}sheet")[self._book.sheet_names.index(name)]
@@ -95,18 +111,23 @@ class Package:
         return get_dependents(self._archive, "xl/_rels/workbook.xml.rels").get(key).target
 
     def _uncalculated(self, values: NDArray[np.object_], layout: Layout) -> list[tuple[int, int]]:
-        def result(row: int, column: int) -> Any:
-            return values[row, column] if row < len(values) and column < values.shape[1] else None
-
+        rows, columns, are_text = layout.formulas
+        inside = (rows < len(values)) & (columns < values.shape[1])
+        results = np.full(len(rows), None)
+        results[inside] = values[rows[inside], columns[inside]]
         # Programs that cannot calculate store no result, or store 0 and ask for a calculation.
         settings = self._root.find("{*}calcPr")
         is_pending = settings is not None and settings.get("fullCalcOnLoad") in ("1", "true")
-        are_stand_ins = is_pending and not any(result(*each[:2]) for each in layout.formulas)
-        return [
-            (row, column)
-            for row, column, is_text in layout.formulas
-            if are_stand_ins or (result(row, column) is None and not is_text)
-        ]
+        are_absent = np.array([each is None for each in results], bool) & ~are_text
+        chosen = are_absent | (is_pending and not any(results))
+        return list(zip(rows[chosen].tolist(), columns[chosen].tolist(), strict=True))
+
+
+def _shared_lengths(archive: ZipFile) -> Positions:
+    """The bytes of each shared string, with its tags, and a last 0."""
+    parts = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
+    xml = plain(b"".join(map(archive.read, parts)))
+    return np.diff(Markup(xml).starts("si"), append=[len(xml)] * 2)
 
 
 @contextmanager

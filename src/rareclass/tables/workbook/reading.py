@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import date, datetime, time, timedelta
+from functools import cache, partial
 from itertools import islice
 from types import NoneType
 from typing import Any
@@ -14,9 +15,10 @@ from numpy.typing import NDArray
 from python_calamine import CellError
 
 from rareclass.errors import suggest
+from rareclass.tables import limits
 from rareclass.tables.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
-from rareclass.tables.source import Column, Format, Positions, Source, check_names
+from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source, check_names
 from rareclass.tables.strings import Mask
 from rareclass.tables.workbook.layout import cell_name
 from rareclass.tables.workbook.package import Package, Sheet
@@ -94,24 +96,36 @@ def _read_sheet(sheet: Sheet) -> Source:
     body = filled[filled > header]
     if len(body) == 0:
         raise TableError("It has a header but no rows.")
-    for top, left, bottom, right in sheet.layout.merged:
-        if bottom > header and top < len(values) and left < values.shape[1]:
-            area = np.s_[top:bottom, left : right if top > header else left + 1]
-            values[area], sheet.style_ids[area] = values[top, left], sheet.style_ids[top, left]
+    _fill_merged(sheet, header)
     titles = _shown(values[header])
     check_header(titles, [_shown(row) for row in values[body[:SAMPLE_ROWS]]], f"Row {header + 1}")
-    if (repeats := (values[body] == values[header]).all(axis=1)).any():
-        raise TableError(f"Row {body[repeats.argmax()] + 1} repeats the header. Remove it.")
     used = [
         at for at, title in enumerate(titles) if title or any(map(_is_filled, values[body, at]))
     ]
     names = [titles[at] or f"column {at + 1}" for at in used]
     check_names(names)
-    columns = {at: _column(sheet, body, at) for at in used}
-    writer = SheetWriter(sheet, header, body, columns)
-    return Source(
-        Format.WORKBOOK, dict(zip(names, columns.values(), strict=True)), body + 1, writer
-    )
+    repeats = body
+    for at in used:
+        repeats = repeats[values[repeats, at] == values[header, at : at + 1]]
+    if len(repeats):
+        raise TableError(f"Row {repeats[0] + 1} repeats the header. Remove it.")
+    column_at = cache(partial(_column, sheet, body))
+    columns = LazyColumns(dict(zip(names, used, strict=True)), column_at)
+    writer = SheetWriter(sheet, header, body, used[-1] + 1, column_at)
+    return Source(Format.WORKBOOK, columns, body + 1, writer)
+
+
+def _fill_merged(sheet: Sheet, header: int) -> None:
+    """Give each cell of a merged range its value. In the header, only the first column gets it."""
+    values, n_cells, n_bytes = sheet.values, 0, 0
+    for top, left, bottom, right in sheet.layout.merged:
+        if bottom > header and top < len(values) and left < values.shape[1]:
+            area = np.s_[top:bottom, left : right if top > header else left + 1]
+            n_cells += values[area].size
+            n_bytes += values[area].size * len(_text(values[top, left]))
+            limits.check_cells(n_cells, limits.MOST_SHEET_CELLS)  # ranges may overlap
+            limits.check_unpacked(n_bytes, limits.MOST_WORKBOOK_BYTES)
+            values[area], sheet.style_ids[area] = values[top, left], sheet.style_ids[top, left]
 
 
 def _find_header(sheet: Sheet, filled: Positions) -> int:

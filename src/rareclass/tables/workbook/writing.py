@@ -1,19 +1,30 @@
-"""Writing one sheet again, cell by cell, with each cell's type and style."""
+"""Writing one sheet again, with each cell's type and style.
+
+openpyxl makes the workbook and its styles. The cells are written here, since it takes ten times
+as long over them, makes a formula of "=1", and drops a number's 17th digit.
+"""
 
 import io
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass
+from datetime import date, time, timedelta
+from functools import cache, partial
+from html import escape
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.compute as pc
-from openpyxl.cell import Cell, WriteOnlyCell
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import get_time_format
+from openpyxl.styles import is_date_format
 from openpyxl.utils import get_column_letter
+from openpyxl.utils.datetime import to_excel
 from python_calamine import CellError
 
 from rareclass._progress import progress
@@ -23,6 +34,7 @@ from rareclass.tables.workbook.layout import cell_name
 from rareclass.tables.workbook.package import Sheet
 
 MOST_ROWS, MOST_COLUMNS = 2**20, 2**14
+_TIMES = (date, time, timedelta)
 _STYLE_PARTS = ("number_format", "font", "fill", "border", "alignment", "protection")
 # What XML cannot hold or would alter, and text that would be taken for such an escape.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -33,18 +45,20 @@ class SheetWriter:
     sheet: Sheet
     header: int
     body: Positions
-    columns: Mapping[int, Column]
+    #: The columns up to the last that holds something.
+    n_used: int
+    column_at: Callable[[int], Column]
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
         seeds = rows[:0] if new_rows is None else new_rows.seeds
         values, styles = self._cells(np.concatenate([rows, seeds]), self.sheet.values.shape[1])
         added = values[len(values) - len(seeds) :]
         for position, (where, new) in new_rows.changes.items() if new_rows else ():
-            added[where, position] = self._as_cells(new.filter(where), self.columns[position])
+            added[where, position] = self._as_cells(new.filter(where), self.column_at(position))
         self._save(stream, values, styles)
 
     def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        first = max(self.columns) + 1
+        first = self.n_used
         width = max(first + len(columns), self.sheet.values.shape[1])
         values, styles = self._cells(np.arange(len(self.body)), width)
         for position, (name, cells) in enumerate(columns.items(), first):
@@ -81,23 +95,46 @@ class SheetWriter:
         book.loaded_theme = self.sheet.theme
         page = book.create_sheet(self.sheet.name)
         self._lay_out(page)
-        cells = _Cells(page, self.sheet)
-        try:
-            with progress("Writing the workbook", len(values)) as advance:
-                for row, row_styles in zip(values, styles, strict=True):
-                    page.append(cells.of(row, row_styles.tolist()))
-                    advance(1)
-        except BaseException:
-            with suppress(Exception):  # or openpyxl's generators print errors as they are freed
-                page.close()
-            raise
-        # Likewise an archive that failed on `stream` would try to finish when it is freed.
-        packed = io.BytesIO()
-        book.save(packed)
-        stream.write(packed.getbuffer())
+        rows = self._rows(page, values, styles)
+        # Both archives are in memory, since one that failed on `stream` would try again when freed.
+        empty, filled = io.BytesIO(), io.BytesIO()
+        book.save(empty)
+        with ZipFile(empty) as source, ZipFile(filled, "w") as target:
+            for name in source.namelist():
+                content = source.read(name)
+                if name == page.path.lstrip("/"):
+                    before, after = re.split(rb"<sheetData ?(?:/|></sheetData)>", content)
+                    content = b"".join([before, b"<sheetData>", *rows, b"</sheetData>", after])
+                target.writestr(name, content, ZIP_DEFLATED, compresslevel=3)
+        stream.write(filled.getbuffer())
+
+    def _rows(self, page: Any, values: np.ndarray, styles: np.ndarray) -> list[bytes]:
+        letters = [get_column_letter(at + 1) for at in range(values.shape[1])]
+        style_id: Callable[[int, type], int] = cache(partial(self._style_id, page))
+        rows = []
+        with progress("Writing the workbook", len(values)) as advance:
+            for number, (row, own) in enumerate(zip(values, styles, strict=True), 1):
+                cells = [
+                    f'<c r="{letter}{number}" s="{style_id(style, type(value))}"{_content(value)}'
+                    for letter, value, style in zip(letters, row, own.tolist(), strict=True)
+                    if value is not None or style
+                ]
+                rows.append(f'<row r="{number}">{"".join(cells)}</row>'.encode())
+                advance(1)
+        return rows
+
+    def _style_id(self, page: Any, style: int, kind: type) -> int:
+        """Add one of the input's styles to the output's, as it suits a value of this type."""
+        cell = WriteOnlyCell(page)
+        if style in self.sheet.styles:
+            for part in _STYLE_PARTS:
+                setattr(cell, part, copy(getattr(self.sheet.styles[style], part)))
+        if issubclass(kind, _TIMES) and not is_date_format(cell.number_format):
+            cell.number_format = get_time_format(kind)
+        return cell.style_id
 
     def _lay_out(self, page: Any) -> None:
-        layout, n_used = self.sheet.layout, max(self.columns) + 1
+        layout, n_used = self.sheet.layout, self.n_used
         for span in layout.spans:
             column = page.column_dimensions[get_column_letter(span.first)]
             column.width = span.width or column.width
@@ -112,41 +149,17 @@ class SheetWriter:
                 page.merged_cells.add(f"{cell_name(top, left)}:{cell_name(bottom - 1, right - 1)}")
 
 
-class _Cells:
-    """openpyxl writes each cell as it is given, so a few can be used over and over."""
-
-    def __init__(self, page: Any, sheet: Sheet) -> None:
-        self._page, self._styles = page, sheet.styles
-        self._cells: dict[tuple[int, int, type], Cell] = {}
-
-    def of(self, values: Iterable[Any], styles: Iterable[int]) -> Iterator[Cell | None]:
-        for position, (value, style) in enumerate(zip(values, styles, strict=True)):
-            if value is None and not style:
-                yield None
-                continue
-            key = position, style, type(value)
-            if key not in self._cells:
-                self._cells[key] = self._styled(style)
-            yield _holding(self._cells[key], value)
-
-    def _styled(self, style: int) -> Cell:
-        cell = WriteOnlyCell(self._page)
-        if style in self._styles:
-            for part in _STYLE_PARTS:
-                setattr(cell, part, copy(getattr(self._styles[style], part)))
-        return cell
-
-
-def _holding(cell: Cell, value: Any) -> Cell:
-    """Left to itself, openpyxl makes a formula of "=1", and drops a number's 17th digit."""
-    if isinstance(value, str):
-        cell.value, cell.data_type = _UNSAFE.sub(lambda c: f"_x{ord(c[0]):04X}_", value), "s"
-    elif isinstance(value, CellError):
-        cell.value, cell.data_type = value.value, "e"
-    elif type(value) is float and not np.isfinite(value):
-        cell.value, cell.data_type = str(value), "s"
-    elif type(value) in (int, float):
-        cell.value, cell.data_type = repr(value).removesuffix(".0"), "n"
-    else:
-        cell.value = value
-    return cell
+def _content(value: Any) -> str:
+    """The rest of a cell's XML, after its address and style."""
+    if isinstance(value, bool):
+        return f' t="b"><v>{value:d}</v></c>'
+    if isinstance(value, (float, int)) and math.isfinite(value):
+        return f"><v>{repr(value).removesuffix('.0')}</v></c>"
+    if value is None:
+        return "/>"
+    if isinstance(value, _TIMES):
+        return _content(to_excel(value))
+    if isinstance(value, CellError):
+        return f' t="e"><v>{escape(value.value)}</v></c>'
+    text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(str(value), quote=False))
+    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
