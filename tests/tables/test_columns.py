@@ -1,4 +1,5 @@
 import math
+from datetime import time
 
 import pandas as pd
 import pytest
@@ -35,6 +36,13 @@ TIMES = [pd.Timestamp("2024-01-31 13:05"), pd.Timestamp("2024-02-01 00:30")]
         (["NA", "EU", ""], "category", ["NA", "EU", None]),
         (["+", "-"], "category", ["+", "-"]),
         (["2024-01-31", "2024/2/1", "n/a"], "datetime64[us]", [*DAYS, None]),
+        (["20240131", "20240201"], "datetime64[us]", DAYS),
+        (["20240131", "20240201", "NA"], "datetime64[us]", [*DAYS, None]),
+        ([20240131] * 100 + [20240132], "int64", [20240131] * 100 + [20240132]),
+        (["8:08", "11:15 PM", ""], "object", [time(8, 8), time(23, 15), None]),
+        (["8:08", "25:61"], "category", ["8:08", "25:61"]),
+        (["+15553236465", "+4930123456"], "category", ["+15553236465", "+4930123456"]),
+        (["+1000000000", "-5"], "int64", [10**9, -5]),
         (["31.01.2024", "01.02.2024"], "datetime64[us]", DAYS),
         (["1/31/24", "2/1/24"], "datetime64[us]", DAYS),
         (["31-Jan-24", "February 1st, 2024"], "datetime64[us]", DAYS),

@@ -10,6 +10,7 @@ import pandas as pd
 from rareclass._labels import similar_labels
 from rareclass.errors import CellError, LeftOutWarning
 from rareclass.tables import Table, TableError
+from rareclass.tables.names import called, shown
 
 _MANY_CLASSES = 20
 
@@ -55,10 +56,7 @@ class Labelled:
 
     def find_class(self, label: str | None) -> str | None:
         """The class that the user means, whatever the letter case and spacing."""
-        if label is None or label in self.counts:
-            return label
-        by_folded = {" ".join(each.casefold().split()): each for each in self.counts}
-        return by_folded.get(" ".join(label.casefold().split()), label)
+        return label and next(iter(called(label, self.counts)), label)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -86,5 +84,6 @@ def by_line(table: Table) -> Iterator[None]:
 def _find_target(table: Table, target: str | None) -> str:
     if name := target or table.target:
         return table.find(name)
-    shown = ", ".join(map(repr, table.names[:30])) + ", ..." * (len(table.names) > 30)
-    raise TableError(f"Name the column of classes with --target. The columns are {shown}.")
+    raise TableError(
+        f"Name the column of classes with --target. The columns are {shown(table.names)}."
+    )

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass.tables.categories import read_categories
-from rareclass.tables.dates import DateTexts, look_like_dates
+from rareclass.tables.dates import DateTexts, are_compact_days, look_like_dates, read_times
 from rareclass.tables.distinct import Distinct
 from rareclass.tables.errors import UnreadableCell
 from rareclass.tables.flags import are_flags, read_flags
@@ -69,12 +69,12 @@ class ColumnReader:
             )
         if column.texts is None:
             return _as_stored(column)
-        if column.stored is None and (plain := self._read_plain(column.cells)):
+        if plain := self._guess_plain(column, column.cells):
             return plain
         if column.is_numeric:
             return self.read_numbers(column)
         cells = without_missing(column.cells)
-        if column.stored is None and (plain := self._read_plain(cells)):
+        if plain := self._guess_plain(column, cells):
             return plain
         distinct = Distinct.of(cells)
         if len(distinct.texts) == 0:
@@ -89,6 +89,8 @@ class ColumnReader:
                 if column.stored is None:
                     return self._dates_of(distinct, dates, None)
                 return self.read_dates(column)
+        if (times := read_times(distinct.texts)) is not None:
+            return TypedColumn(to_series(distinct.spread(times)))
         numbers = NumberTexts(distinct.texts)
         if not _are_quantities(distinct, numbers):
             return TypedColumn.of_text(read_categories(Distinct.of(column.cells), None))
@@ -125,6 +127,10 @@ class ColumnReader:
         distinct = Distinct.of(without_missing(column.cells if stored is None else column.texts))
         typed = self._dates_of(distinct, DateTexts(distinct.texts), likely_order)
         return typed if stored is None else _beside_stored(typed, column)
+
+    def _guess_plain(self, column: Column, cells: pa.ChunkedArray) -> TypedColumn | None:
+        plain = self._read_plain(cells) if column.stored is None else None
+        return None if plain and are_compact_days(cells) else plain
 
     def _read_plain(self, cells: pa.ChunkedArray) -> TypedColumn | None:
         point = self._decimal == "." if self._decimal else shows_decimal_point(cells)

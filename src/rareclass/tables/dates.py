@@ -14,13 +14,16 @@ from rareclass.tables.strings import Mask, first, matches, substitute
 
 Moments = NDArray[np.datetime64]
 
+_COMPACT_DAY = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d\.\d\d\.\d\d"
     r"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?[A-Za-z]{3,9}[.,]?[-/ ]?\d\d(?:\d\d)?"
     r"|(?:[A-Za-z]+, )?[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
+    f"|{_COMPACT_DAY}"
 )
-_DATE = rf"(?P<day>{_DAY})(?:(?P<gap>T|,? +)(?P<clock>\d\d?:\d\d.*))?"
-_PLAIN_DAYS = [f"%Y{gap}%m{gap}%d" for gap in "-/."] + [
+_CLOCK = r"\d\d?:\d\d.*"
+_DATE = rf"(?P<day>{_DAY})(?:(?P<gap>T|,? +)(?P<clock>{_CLOCK}))?"
+_PLAIN_DAYS = [f"%Y{gap}%m{gap}%d" for gap in ("-", "/", ".", "")] + [
     layout.format(month=month, year=year)
     for year in ("%y", "%Y")
     for month in ("%b", "%B")
@@ -37,11 +40,8 @@ _ORDERED_DAYS = {
     order: [gap.join((*parts, year)) for year in ("%y", "%Y") for gap in "/.-"]
     for order, parts in {"dmy": ("%d", "%m"), "mdy": ("%m", "%d")}.items()
 }
-_CLOCKS = [
-    clock + zone
-    for zone in ("", "%z", " %z", " UTC")
-    for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p")
-]
+_LOCAL_CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p"]
+_CLOCKS = [clock + zone for zone in ("", "%z", " %z", " UTC") for clock in _LOCAL_CLOCKS]
 _CLOCK_EPOCH = np.datetime64("1900-01-01", "us")
 
 
@@ -60,6 +60,19 @@ class DateStyle:
 
 def look_like_dates(texts: pa.Array) -> Mask:
     return matches(texts, _DATE)
+
+
+def are_compact_days(cells: pa.ChunkedArray) -> bool:
+    """Whether all are like 20240131, and so are no quantities."""
+    return all(matches(part.drop_null(), _COMPACT_DAY).all() for part in (cells[:64], cells))
+
+
+def read_times(texts: pa.Array) -> pa.Array | None:
+    """Distinct, stripped texts as times of day, if all of them are."""
+    if not matches(texts, _CLOCK).all():
+        return None
+    moments, _ = _parse(texts, _LOCAL_CLOCKS)
+    return None if np.isnat(moments).any() else pa.array(moments).cast(pa.time64("us"))
 
 
 class DateTexts:

@@ -13,9 +13,10 @@ from rareclass.tables.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
 from rareclass.tables.limits import check_width
 from rareclass.tables.missing import missing_among_values
+from rareclass.tables.names import check_names
 from rareclass.tables.numbers import NumberTexts
 from rareclass.tables.records import Records, ragged, select
-from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source, check_names
+from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source
 from rareclass.tables.strings import matches
 from rareclass.tables.text import Text, cut
 

@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from rareclass._threads import Workers
 from rareclass.tables.errors import TableError
 from rareclass.tables.strings import Mask, concatenate, matches, substitute
-from rareclass.tables.text import Text, blocks, cut, find_all, joined
+from rareclass.tables.text import Text, cut, find_all, joined
 
 
 @dataclass(frozen=True)
@@ -97,11 +95,6 @@ class Dialect:
 
     def parse(self, records: pa.Array, width: int, wanted: Sequence[int]) -> pa.Table:
         """These columns as strings, null where empty. Arrow raises if a record is ragged."""
-        with Workers(None) as workers:
-            parse = partial(self._parse_block, width=width, wanted=wanted)
-            return pa.concat_tables(workers.map(parse, blocks(records, width)))
-
-    def _parse_block(self, records: pa.Array, width: int, wanted: Sequence[int]) -> pa.Table:
         codes = np.frombuffer(joined(records), np.uint8)
         quotes = find_all(codes, ord(self.quote))
         if (codes[quotes - 1] == ord(" ")).any():  # Arrow does not see a quote after spaces

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from rareclass.tables.dialect import Dialect
 from rareclass.tables.errors import TableError
 from rareclass.tables.limits import check_width
+from rareclass.tables.names import check_names
 from rareclass.tables.records import Records, select
-from rareclass.tables.source import Column, Format, Source, check_names
+from rareclass.tables.source import Column, Format, Source
 from rareclass.tables.strings import matches
 from rareclass.tables.text import Text, cut
 

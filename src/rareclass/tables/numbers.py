@@ -14,6 +14,7 @@ _GROUP_MARKS = "\\pZ'\N{RIGHT SINGLE QUOTATION MARK}"
 _SIGNS = "-+\N{MINUS SIGN}"
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
+_PHONE = r"\+\d{9,}"
 _PROBE_ROWS = 64
 # What Arrow's own cast reads, less hexadecimals and zero-padded codes.
 _PLAIN_INTEGER = r"-?(?:0|[1-9]\d*)"
@@ -79,8 +80,8 @@ class NumberTexts:
         return bool((self.are_numbers & matches(self.bare, r".*[.,].*")).any())
 
     def are_codes(self) -> bool:
-        """Whole numbers that are padded with zeros, or too long to count anything."""
-        is_code = matches(self.texts, r"\+?0\d+|\d{20,}")
+        """Whole numbers that are padded with zeros or too long to count anything, and phones."""
+        is_code = matches(self.texts, r"\+?0\d+|\d{20,}") | matches(self.texts, _PHONE).all()
         return bool(is_code.any()) and not self.have_fractions()
 
     def read(

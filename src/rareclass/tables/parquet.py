@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rareclass.tables.errors import TableError
+from rareclass.tables.names import check_names
 from rareclass.tables.parquet_size import check_size
-from rareclass.tables.source import Change, Column, Format, NewRows, Positions, Source, check_names
+from rareclass.tables.source import Change, Column, Format, NewRows, Positions, Source
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 

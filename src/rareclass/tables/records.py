@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import BinaryIO, Protocol
 
@@ -52,8 +53,11 @@ class Records:
         self, width: int, wanted: Sequence[int], n_names: int | None = None
     ) -> dict[int, pa.ChunkedArray]:
         """Columns by position. With `n_names`, spare separators may end every row alike."""
+        parse = partial(self.dialect.parse, width=width, wanted=wanted)
+        blocks = [self.rows[block] for block in self._blocks(len(self.rows))]
         try:
-            columns = self.dialect.parse(self.rows, width, wanted).columns
+            with Workers(None) as workers:
+                columns = pa.concat_tables(workers.map(parse, blocks)).columns
         except pa.ArrowInvalid:
             widths = self._widths(self.rows)
             usual = max(n_names, int(np.bincount(widths).argmax())) if n_names else width
@@ -66,7 +70,7 @@ class Records:
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
         with Workers(None) as workers:
-            kept = map(self.rows.take, np.array_split(rows, self._n_blocks(len(rows))))
+            kept = (self.rows.take(rows[block]) for block in self._blocks(len(rows)))
             new = () if new_rows is None else self._composed(new_rows, workers)
             self.text.write(stream, chain([self.head.content], map(joined, chain(kept, new))))
 
@@ -85,9 +89,11 @@ class Records:
         texts = values.cast(pa.large_string()).fill_null(self.missing_mark)
         return self.dialect.fields(texts, openings)
 
-    def _n_blocks(self, n_rows: int) -> int:
-        """Rows are written a few megabytes at a time, which uses the same memory over and over."""
-        return 1 + min(n_rows // 1000, n_rows * self.rows.nbytes // len(self.rows) // 2**22)
+    def _blocks(self, n_rows: int) -> list[slice]:
+        """A few megabytes each, which reuses memory, or more if wide rows would leave crumbs."""
+        n_bytes = max(2**22, 2**14 * min(self.first_width(), 2**12))
+        step = 1 + n_bytes * len(self.rows) // self.rows.nbytes
+        return [slice(start, start + step) for start in range(0, n_rows, step)]
 
     def _composed(self, new_rows: NewRows, workers: Workers) -> Iterator[pa.Array]:
         seeds, seed_of_row = np.unique(new_rows.seeds, return_inverse=True)
@@ -96,23 +102,22 @@ class Records:
         models = [seed_fields[position::width] for position in range(width)]
         openings = {at: self.dialect.openings(models[at]) for at in new_rows.changes}
 
-        def column(position: int, block: Positions) -> pa.Array:
+        def column(position: int, block: slice) -> pa.Array:
             own = seed_of_row[block]
             if position not in new_rows.changes:
                 return models[position].take(own)
             where, values = new_rows.changes[position]
             opening = openings[position].take(own) if len(joined(openings[position])) else ""
-            fields = self._fields(values.slice(block[0], len(block)), opening)
+            fields = self._fields(values[block], opening)
             unchanged = models[position].take(pa.array(own, mask=where[block]))
             return pc.coalesce(unchanged, fields)
 
-        def compose(block: Positions) -> pa.Array:
+        def compose(block: slice) -> pa.Array:
             *columns, last = (column(position, block) for position in range(width))
             last = concatenate(last, self.text.newline)
             return concatenate(*columns, last, between=self.dialect.separator)
 
-        n_rows = len(seed_of_row)
-        return workers.map(compose, np.array_split(np.arange(n_rows), self._n_blocks(n_rows)))
+        return workers.map(compose, self._blocks(len(seed_of_row)))
 
 
 def select(records: pa.Array, positions: Positions) -> pa.Array:

@@ -1,8 +1,7 @@
 """What each file format provides to `Table`."""
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache, cached_property
@@ -13,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rareclass.tables.errors import TableError
 from rareclass.tables.strings import Mask, as_text
 
 Positions = NDArray[np.intp]
@@ -118,9 +116,3 @@ class Source:
         """Whether one program, with the same settings, may have saved both."""
         separators = {self.separator, other.separator} - {None}
         return self.format is other.format and len(separators) < 2
-
-
-def check_names(names: Sequence[str]) -> None:
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise TableError(f"{count} columns are named {name!r}. Give each a name of its own.")

@@ -21,6 +21,7 @@ from rareclass.tables.compression import packing
 from rareclass.tables.distinct import Distinct
 from rareclass.tables.errors import TableError, UnreadableCell
 from rareclass.tables.matching import read_column_like
+from rareclass.tables.names import called, shown
 from rareclass.tables.source import Change, Format, NewRows, Positions, Source
 from rareclass.tables.stored import as_arrow
 from rareclass.tables.suffixes import check_suffix, is_to_be_gzipped
@@ -105,10 +106,10 @@ class Table:
         missing = np.flatnonzero(labels.isna())
         if len(missing):
             text = (column.cells[missing[0]].as_py() or "").strip()
-            shown = f" ({text!r})" if text else ""
+            held = f" ({text!r})" if text else ""
             others = f", the first of {len(missing)}" if len(missing) > 1 else ""
             raise self.error_at(
-                name, missing[0], f"the label is missing{shown}{others}. Every row needs a class."
+                name, missing[0], f"the label is missing{held}{others}. Every row needs a class."
             )
         self._labels[name] = TypedColumn.of_text(labels)
         return pd.Series(labels, name=name, copy=True)
@@ -194,9 +195,7 @@ class Table:
             yield stream
 
     def _called(self, name: str) -> list[str]:
-        if name in self._source.columns:
-            return [name]
-        return [each for each in self.names if each.casefold().split() == name.casefold().split()]
+        return called(name, self._source.columns)
 
     def _lacks(self, names: list[str]) -> TableError:
         advice = suggest(names[0], self.names)
@@ -206,11 +205,9 @@ class Table:
                 "Separate columns with commas, semicolons, tabs or bars."
             )
         elif len(names) > 1:
-            advice = (
-                f"It has {', '.join(map(repr, self.names[:30]))}{', ...' * (len(self.names) > 30)}."
-            )
-        shown = ", ".join(map(repr, names))
-        return TableError(f"{self.path} has no column{'s' * (len(names) > 1)} {shown}. {advice}")
+            advice = f"It has {shown(self.names)}."
+        plural = "s" * (len(names) > 1)
+        return TableError(f"{self.path} has no column{plural} {shown(names)}. {advice}")
 
     def _frame_of(self, names: list[str], read: Callable[[str], pd.Series]) -> pd.DataFrame:
         columns = _by_column(read, names, len(self))

@@ -4,13 +4,11 @@ import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import BinaryIO
 
 import chardet
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rareclass.tables.errors import TableError
@@ -100,14 +98,6 @@ def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
     starts = range(0, len(codes) or 1, _CACHED_BYTES)
     found = [np.flatnonzero(codes[at : at + _CACHED_BYTES] == code) + at for at in starts]
     return np.concatenate(found)
-
-
-def blocks(records: pa.Array, width: int) -> list[pa.Array]:
-    """Runs of a few megabytes, or more if that would cut a wide table's columns into crumbs."""
-    ends = np.cumsum(pc.binary_length(records).to_numpy())
-    size = max(2**22, 2**14 * min(width, 2**12))
-    bounds = np.unique([0, *ends.searchsorted(range(size, ends[-1], size)), len(records)])
-    return [records[start:stop] for start, stop in pairwise(bounds)]
 
 
 def joined(pieces: pa.Array) -> pa.Buffer:

@@ -18,7 +18,8 @@ from rareclass.errors import suggest
 from rareclass.tables import limits
 from rareclass.tables.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
-from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source, check_names
+from rareclass.tables.names import called, check_names, shown
+from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source
 from rareclass.tables.strings import Mask
 from rareclass.tables.workbook.layout import cell_name
 from rareclass.tables.workbook.package import Package, Sheet
@@ -45,9 +46,8 @@ def read_workbook(data: bytes, name: str | None) -> Source:
 
 
 def _find_sheet(package: Package, name: str) -> str:
-    for each in package.names:
-        if each.casefold().split() == name.casefold().split():
-            return each
+    if found := called(name, package.names):
+        return found[0]
     if name.isdecimal() and 1 <= int(name) <= len(package.names):
         return package.names[int(name) - 1]
     raise TableError(f"There is no sheet {name!r}. {suggest(name, package.names)}")
@@ -63,7 +63,7 @@ def _only_sheet(package: Package) -> Sheet:
         )
     candidates = [each for each in sheets if _holds_table(each)] or sheets
     if len(candidates) > 1:
-        names = ", ".join(repr(each.name) for each in candidates)
+        names = shown([each.name for each in candidates])
         raise TableError(f"Several sheets could be meant: {names}. Choose one with --sheet.")
     return candidates[0]
 
