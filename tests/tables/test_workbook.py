@@ -202,6 +202,13 @@ def test_styles_find_their_cells_however_the_xml_is_written(table_of, page_writt
     assert [cell.font.b for cell in page["B"]] == [False, False, True]
 
 
+def test_a_sheet_with_a_button(table_of):
+    anchor = '<from xmlns:xdr="drawing"><xdr:col>3</xdr:col><xdr:row>1</xdr:row></from>'
+    button = f"<controls><control><controlPr><anchor>{anchor}</anchor></controlPr></control>"
+    content = saved(book_of(SMALL), ("</worksheet>", f"{button}</controls></worksheet>"))
+    assert cells_of(table_of(content), "x") == [1.5, 2.5]
+
+
 def test_a_new_date_in_a_cell_that_had_none(table_of, page_written):
     book = book_of([["n", "day"], [1, None], [2, date(2024, 1, 31)]])
     new = pd.DataFrame({"day": pd.to_datetime(["2024-03-05 10:30"])})

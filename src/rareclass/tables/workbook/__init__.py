@@ -1,4 +1,4 @@
-"""Excel workbooks. calamine reads their values, and openpyxl handles styles and writes."""
+"""Excel workbooks. calamine reads their values, and openpyxl handles their styles."""
 
 from rareclass.tables.workbook.reading import read_workbook
 

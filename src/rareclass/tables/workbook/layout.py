@@ -47,19 +47,22 @@ class Layout:
         parser.Parse(xml[: lines[0]] + xml[end:] if len(lines) else xml, True)
         limits.check_cells(len(cells), limits.MOST_SHEET_CELLS)
 
-        def owners(tags: Positions) -> Positions:
-            return cells.searchsorted(tags[tags < end]) - 1  # later ones are in validation rules
+        def owned(name: str) -> tuple[Positions, Positions]:
+            """These elements, but for those in validation rules, and the cell of each."""
+            tags = markup.starts(name)
+            tags = tags[: tags.searchsorted(end)]
+            return tags, cells.searchsorted(tags) - 1
 
         found = markup.attributes(
             cells, r=r"(?P<letters>[A-Za-z]+)(?P<row>\d+)", s=r"(?P<s>\d*)", t=r"(?P<t>\w*)"
         )
         self._rows, self._columns = _places(markup, lines, cells, found)
         self._styles = integers(found.field("s"))
-        values, formulas = markup.starts("v"), owners(markup.starts("f"))
-        filled = np.concatenate([owners(values), owners(markup.starts("is")), formulas])
+        (values, valued), (_, inline), (_, formulas) = map(owned, ("v", "is", "f"))
+        filled = np.concatenate([valued, inline, formulas])
         #: The rows and columns up to the farthest value.
         self.reach = [int(each[filled].max(initial=0)) + 1 for each in (self._rows, self._columns)]
-        shared = values[values < end][as_mask(pc.equal(found.field("t"), "s"))[owners(values)]]
+        shared = values[as_mask(pc.equal(found.field("t"), "s"))[valued]]
         #: What the shared strings take once each cell has its own copy.
         self.n_shared_bytes = _total_length(markup, shared, shared_lengths)
         #: Each formula's row and column, and whether its result is marked as text.
@@ -81,7 +84,7 @@ class Layout:
         if tag == "mergeCell":
             left, top, right, bottom = CellRange(attributes["ref"]).bounds
             self.merged.append((top - 1, left - 1, bottom, right))
-        elif tag == "col":
+        elif tag == "col" and attributes:  # a button's place has a bare one
             first, _, last, _ = CellRange(
                 None, int(attributes["min"]), 1, int(attributes["max"]), 1
             ).bounds
