@@ -1,10 +1,10 @@
 """What each file format provides to `Table`."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rareclass.tables.errors import TableError
 from rareclass.tables.strings import Mask, as_text
 
 Positions = NDArray[np.intp]
@@ -77,6 +76,27 @@ class Column:
         return shown if self.texts is None else pc.coalesce(self.texts, shown)
 
 
+class LazyColumns(Mapping[str, Column]):
+    """Each is read, by its position, when it is needed, since some work needs the labels alone."""
+
+    def __init__(self, positions: dict[str, int], read: Callable[[int], Column]) -> None:
+        self._positions, self._read = positions, cache(read)
+        self._lock = threading.Lock()
+
+    def __getitem__(self, name: str) -> Column:
+        with self._lock:
+            return self._read(self._positions[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file that has been divided into cells, but not yet typed."""
@@ -96,9 +116,3 @@ class Source:
         """Whether one program, with the same settings, may have saved both."""
         separators = {self.separator, other.separator} - {None}
         return self.format is other.format and len(separators) < 2
-
-
-def check_names(names: Sequence[str]) -> None:
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise TableError(f"{count} columns are named {name!r}. Give each a name of its own.")

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import chardet
 import numpy as np
@@ -57,11 +59,17 @@ class Text:
         ended = content.endswith((b"\n", b"\r"))
         return cls(content if ended else content + newline, codec, mark, newline.decode(), ended)
 
-    def encode(self, content: bytes) -> bytes:
-        """Whole UTF-8 lines as a file with this one's encoding, mark and ending."""
-        content = self.mark + (content if self.ends_with_newline else content.rstrip(b"\r\n"))
+    def write(self, stream: BinaryIO, parts: Iterable[bytes | pa.Buffer]) -> None:
+        """Write runs of whole UTF-8 lines as a file with this one's encoding, mark and ending."""
+        last = self.mark
+        for part in filter(len, parts):
+            stream.write(self._encode(last))
+            last = part
+        stream.write(self._encode(last if self.ends_with_newline else bytes(last).rstrip(b"\r\n")))
+
+    def _encode(self, content: bytes | pa.Buffer) -> bytes | pa.Buffer:
         try:
-            return content if self.codec == "utf-8" else content.decode().encode(self.codec)
+            return content if self.codec == "utf-8" else str(content, "utf-8").encode(self.codec)
         except UnicodeEncodeError as error:
             letters = error.object[error.start : error.end]
             raise TableError(f"{letters!r} cannot be written in {self.codec}.") from None
@@ -78,10 +86,11 @@ class Text:
             ends = np.sort(np.concatenate([ends, returns[~before_feed]]), kind="stable")
         return np.concatenate([[0], ends + 1], dtype=np.int64)
 
-    def cut(self, offsets: NDArray[np.int64]) -> pa.Array:
-        """The pieces between `offsets`, without a copy."""
-        buffers = pa.py_buffer(offsets), pa.py_buffer(self.content)
-        return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+
+def cut(content: bytes, offsets: NDArray[np.int64]) -> pa.Array:
+    """The pieces between `offsets`, without a copy."""
+    buffers = pa.py_buffer(offsets), pa.py_buffer(content)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
 def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
