@@ -10,7 +10,6 @@ from rareclass.diagnosis.examining import examine
 from rareclass.diagnosis.facts import Column, Origin
 from rareclass.files.labelled import Labelled
 from rareclass.tables import Table
-from rareclass.tables.source import Format
 
 
 def diagnose_file(
@@ -37,8 +36,7 @@ def diagnose_file(
     """
     data = Labelled.of(table, target, ignore, categorical)
     given = {option: value for option, value in (reading or {}).items() if value is not None}
-    unit = "row" if table._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
-    origin, lines = Origin(str(table.path), data.target, given, unit), table._source.lines
+    origin, lines = Origin(str(table.path), data.target, given, table.unit), table.lines
     X, label = _with_flags_as_written(table, data.features), data.find_class(positive)
     with data.explaining():
         found = examine(X, data.y, label, None, data.categorical, type_all, None, origin, lines)
@@ -53,6 +51,6 @@ def _with_flags_as_written(table: Table, names: Sequence[str]) -> pd.DataFrame:
     """The columns, such that a rule says "is 'yes'" where the file does, and not "is True"."""
     frame, truths = table.frame(names), pd.Series([False, True])
     for name in frame.select_dtypes("boolean"):
-        words = table._column(name).spell(truths).to_pylist()
+        words = table.spell(name, truths)
         frame[name] = pd.Categorical(frame[name], truths).rename_categories(words)
     return frame

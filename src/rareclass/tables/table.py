@@ -66,6 +66,20 @@ class Table:
             raise TableError(f"{self.path}: {name!r} could be {' or '.join(map(repr, found))}.")
         raise self._lacks([name])
 
+    @property
+    def lines(self) -> Positions:
+        """The `line` of every row."""
+        return self._source.lines
+
+    @property
+    def unit(self) -> str:
+        """What `line` counts in this format: "line" or "row"."""
+        return "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
+
+    def spell(self, name: str, values: pd.Series) -> list[object]:
+        """Values of this column, typed as by `frame`, as the file would hold them."""
+        return self._column(self.find(name)).spell(values).to_pylist()
+
     def line(self, row: int) -> int:
         """Where the row at this position starts: a line of text or a row of a sheet, from 1."""
         return int(self._source.lines[row])
@@ -263,8 +277,7 @@ class Table:
 
     def error_at(self, name: str, row: int, problem: str) -> TableError:
         """An error that names the file, the column, and the line of the row at this position."""
-        unit = "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
-        return TableError(f"{self.path}, {unit} {self.line(row)}, column {name!r}: {problem}")
+        return TableError(f"{self.path}, {self.unit} {self.line(row)}, column {name!r}: {problem}")
 
 
 def _by_column(work: Callable[[str], Result], names: list[str], n_rows: int) -> dict[str, Result]:
