@@ -3,18 +3,16 @@
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-from scipy.special import logit
+from imblearn.base import BaseSampler
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from rareclass._kernels.lanes import Floats
-
-_CERTAIN = 1e-15
 
 
 def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -54,6 +52,13 @@ def check_sampler(sampler: Any) -> None:
             )
 
 
+def needs_numbers(sampler: Any) -> bool:
+    """Whether it, or the first of a chain, would refuse a table with text in it."""
+    first = [*_steps(sampler), sampler][0]
+    is_checked = isinstance(first, BaseSampler) and getattr(first, "validate", True)
+    return is_checked and not get_tags(first).input_tags.string
+
+
 def _steps(model: Any) -> list[Any]:
     return [step for _, step in model.steps] if isinstance(model, Pipeline) else []
 
@@ -83,20 +88,21 @@ def fit_weighted(
         for key, each in given.items()
         if each is not None and has_fit_parameter(last, key)
     }
+    if groups is not None and _splits_by_group(model):
+        taken["groups"] = groups
     if weights is not None and f"{prefix}sample_weight" not in taken:
         kind = "A pipeline with a sampler" if _steps(last) else type(last).__name__
         raise ValueError(f"{kind} takes no sample weights.")
     return model.fit(X, y, **taken)
 
 
-def margins(model: Any, X: Any) -> Floats:
-    """A column for each class, higher where it is likelier, on the scale of log odds if known."""
-    # With several classes, a column of decision values means little without the others.
-    is_relative = len(model.classes_) > 2 and hasattr(model, "predict_proba")
-    if hasattr(model, "decision_function") and not is_relative:
-        values = np.asarray(model.decision_function(X), dtype=np.float64)
-        return np.outer(values, [-1, 1]) if values.ndim == 1 else values
-    if hasattr(model, "predict_proba"):
-        shares = np.asarray(model.predict_proba(X), dtype=np.float64)
-        return logit(shares.clip(_CERTAIN, 1 - _CERTAIN))
-    return (np.asarray(model.predict(X))[:, None] == model.classes_).astype(np.float64)
+def takes(model: Any, role: str) -> bool:
+    """Whether `fit_weighted` has a use for the "sample_weight", the "groups" or the "time"."""
+    return has_fit_parameter(learner(model)[1], role) or (
+        role == "groups" and _splits_by_group(model)
+    )
+
+
+def _splits_by_group(model: Any) -> bool:
+    is_search = isinstance(model, GridSearchCV | RandomizedSearchCV)
+    return is_search and bool(get_routing_for_object(model.cv).consumes("split", ["groups"]))

@@ -101,6 +101,7 @@ def make_folds(
     if not (counts := labels.take(rows).counts).all():
         unweighted = labels.describe(int(counts.argmin()))
         raise ValueError(f"A class needs a sample weight above zero: {unweighted}, with none.")
+    cv = 5 if cv is None else cv  # as in scikit-learn
     if not isinstance(cv, Integral):
         return _given(labels, design, cv, tests_each_class)
     check_count(cv, "cv", least=2)
@@ -150,9 +151,8 @@ def _given(labels: Labels, design: Design, cv: Any, tests_each_class: bool) -> l
         if np.isin(units[test], units[fit]).any():
             shared = "rows" if design.groups is None else "groups"
             raise ValueError(f"Fold {number} of cv tests on {shared} that it also fits on.")
-        if (
-            absent := _absent_class(labels, (fit, test if tests_each_class else pooled))
-        ) is not None:
+        absent = _absent_class(labels, (fit, test if tests_each_class else pooled))
+        if absent is not None:
             raise ValueError(
                 f"Fold {number} of cv lacks a class on one side: {labels.describe(absent)}."
             )

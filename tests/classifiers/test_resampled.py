@@ -74,7 +74,7 @@ def test_probabilities_are_at_the_true_rate(estimator, sampler):
 
 def test_thinning_a_large_class_barely_moves_the_calibration(monkeypatch):
     thinned = fitted(data=NEW).predict_proba(TRAIN[0])
-    monkeypatch.setattr("rareclass.classifiers.calibration._MOST_ROWS", 10**6)
+    monkeypatch.setattr("rareclass.classifiers.recalibration._MOST_ROWS", 10**6)
     whole = fitted(data=NEW).predict_proba(TRAIN[0])
     assert 0 < np.abs(thinned - whole).max() < 0.01
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from rareclass._kernels.lanes import Floats
 
@@ -17,8 +18,23 @@ class BundledBoosting(HistGradientBoostingClassifier):
     quick on a table of them. A row between two categories, as SMOTE makes, takes the nearer."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._bundles = _find_bundles(X) if isinstance(X, np.ndarray) else []
+        is_plain = isinstance(X, np.ndarray) and np.isfinite(X).all()
+        self._bundles = _find_bundles(X) if is_plain else []
+        self._edges = self._weighted_edges(X, y, sample_weight) if is_plain else {}
         return super().fit(self._bundled(X), y, sample_weight)
+
+    def _weighted_edges(self, X: Floats, y: Any, weights: Any) -> dict[int, Floats]:
+        """Bins of equal weight, from one sort of a column. scikit-learn 1.9 sorts it once for each
+        bin, which takes several times as long as growing the trees."""
+        if weights is None and self.class_weight is None:
+            return {}
+        weights = compute_sample_weight(self.class_weight, y) * (1 if weights is None else weights)
+        shares, bundled = np.arange(1, self.max_bins) / self.max_bins, np.r_[0:0, *self._bundles]
+        return {
+            at: np.quantile(X[:, at], shares, method="inverted_cdf", weights=weights)
+            for at in np.delete(np.arange(X.shape[1]), bundled).tolist()
+            if len(np.unique(X[:, at])) > self.max_bins
+        }
 
     def decision_function(self, X: Any) -> Floats:
         return super().decision_function(self._bundled(X))
@@ -30,6 +46,10 @@ class BundledBoosting(HistGradientBoostingClassifier):
         return super().predict(self._bundled(X))
 
     def _bundled(self, X: Any) -> Any:
+        if self._edges:
+            X = np.array(X, dtype=np.float64, order="F")
+            for at, edges in self._edges.items():
+                X[:, at] = np.searchsorted(edges, X[:, at])
         if not self._bundles:
             return X
         frame = pd.DataFrame(np.delete(X, np.r_[tuple(self._bundles)], axis=1)).add_prefix("x")

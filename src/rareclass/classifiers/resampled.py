@@ -1,11 +1,11 @@
 """Resampling made safe: inside `fit`, with calibrated probabilities and a tuned threshold."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,24 +13,24 @@ from rareclass._containers import take_rows
 from rareclass._estimators import (
     as_seed,
     check_sampler,
-    fit_weighted,
     has_pipeline,
-    margins,
-    parameters_named,
+    needs_numbers,
     seeded,
 )
-from rareclass._features.inputs import pandas_frame, read_input
+from rareclass._features.inputs import Input, read_input
 from rareclass._folds import Design, make_folds
 from rareclass._kernels.lanes import Floats, Integers
-from rareclass._labels import Labels, read_labels, within_folds
+from rareclass._labels import read_labels, within_folds
 from rareclass._metrics import Ranking, decision_metrics
 from rareclass._parameters import check_count, check_positive
 from rareclass._progress import progress
-from rareclass.classifiers.calibration import Calibration
+from rareclass.classifiers.recalibration import calibration
+from rareclass.classifiers.rows import Rows
+from rareclass.classifiers.teams import Trainer, team_scores
 from rareclass.encoding import TableEncoder
 from rareclass.errors import LeftOutWarning, listed, warn
-from rareclass.samplers.counts import with_enough_neighbours
-from rareclass.samplers.origins import resample_weighted
+from rareclass.samplers.adapter import TableAdapter
+from rareclass.samplers.base import TableSampler
 
 THRESHOLD_METRICS = ("balanced_accuracy", "g_mean", "f1", "mcc")
 _DWARFED = 10
@@ -48,8 +48,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
-        A data frame with categories, dates, gaps or identifiers goes through a `TableEncoder`
-        first, unless the classifier is or holds a pipeline.
+        A table with categories, dates, identifiers, or gaps that the classifier cannot take, goes
+        through a `TableEncoder` first, unless the classifier is or holds a pipeline.
     sampler : sampler, optional
         Any of rareclass's or imbalanced-learn's. Without one, rows are used as they are.
     metric : {"balanced_accuracy", "g_mean", "f1", "mcc"}, default="balanced_accuracy"
@@ -63,6 +63,9 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     n_draws : int, default=4
         An undersampler that drops over half of the rows draws up to this many times in each fold,
         and the classifiers of all draws are averaged. With 1, there is a single final classifier.
+    enough_held_out : int, optional
+        Skip the remaining folds once this many rows of the rarest class have been held out, unless
+        their classifiers would be averaged. It saves time on large tables.
     random_state : int or RandomState, optional
         For the folds, and for a sampler or classifier that has no seed of its own.
 
@@ -70,6 +73,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     ----------
     estimators_ : list
         The fitted classifiers that predictions come from.
+    encoder_ : TableEncoder or None
+        What turns a table into their input.
     classes_, class_prior_ : ndarray
         The labels, and their true rates.
     positive_ : label
@@ -98,6 +103,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         positive: Any = None,
         cv: Any = 5,
         n_draws: int = 4,
+        enough_held_out: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -108,6 +114,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.positive = positive
         self.cv = cv
         self.n_draws = n_draws
+        self.enough_held_out = enough_held_out
         self.random_state = random_state
 
     def fit(
@@ -117,69 +124,56 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
         No fold splits one of the `groups`. With `time`, each fold fits on earlier rows only.
         """
-        n_rows = read_input(X).values.shape[0]
+        return self._fit(X, y, sample_weight, groups, time, final=None)
+
+    def _fit(self, X: Any, y: Any, weights: Any, groups: Any, time: Any, final: Any) -> Self:
+        table = read_input(X)
+        n_rows = table.values.shape[0]
         validate_data(self, X, skip_check_array=True)
         labels = read_labels(y, n_rows, indicators=False)
         self._check_parameters(len(labels.classes))
         if self.sampler is not None and labels.counts.max() > _DWARFED * labels.counts.min():
             labels.refuse_stray_class("Resampling would be ruled by a stray label")
-        design = Design.read(n_rows, sample_weight, groups, time)
+        design = Design.read(n_rows, weights, groups, time)
         self.classes_, self._positive = labels.classes, labels.positive(self.positive)
         self.positive_ = self.classes_[self._positive]
         totals = np.bincount(labels.codes, design.weights)
         self.class_prior_ = totals / totals.sum()
 
         seed = as_seed(self.random_state)
-        rng = np.random.default_rng(seed)
-        for_table, y = self._for_table(X), labels.classes[labels.codes]
-        estimator, everyone = seeded(for_table, seed), design.counted(np.arange(n_rows))
-
-        def fit_on(rows: Integers) -> list[Any]:
-            given = take_rows(X, rows), y[rows], design.take(rows).weights
-            with warnings.catch_warnings():
-                if for_table is not self.estimator:  # such columns are named and kept out already
-                    warnings.simplefilter("ignore", LeftOutWarning)
-                return self._fit_team(estimator, given, labels.take(rows), rng)
-
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
-        teams, held_out, n_fitted = [], [], np.zeros(n_rows)
+        self.encoder_, matrix = self._encoded(X, table)
+        sampler, wants_table = self._sampler_for_folds()
+        rows = Rows(X if wants_table else matrix, labels.classes[labels.codes], design)
+        encoder, rng = self.encoder_ if wants_table else None, np.random.default_rng(seed)
+        trainer = Trainer(seeded(self.estimator, seed), sampler, encoder, self.n_draws, rng)
+
+        def fit_on(chosen: Integers) -> list[Any]:
+            return trainer.team(rows.take(chosen), labels.take(chosen))
+
+        teams, scores, tested, n_fitted = [], [], np.empty(0, np.int64), np.zeros(n_rows)
         with progress("Fitting", len(folds) + 1) as advance, within_folds():
-            for fit, test in folds:
+            for fit, test in folds[::-1]:  # with time, the latest tell most about the final model
                 team = fit_on(fit)
-                held_out.append(_team_margins(team, take_rows(X, test)))
+                scores.append(team_scores(team, take_rows(matrix, test)))
+                tested = np.append(tested, test)
                 if len(team) > 1:
                     teams.append(team)
                     n_fitted[fit] += 1
+                elif labels.take(tested).counts.min() >= (self.enough_held_out or np.inf):
+                    break
                 advance(1)
             # One draw is mostly luck, even in its mean probability, and the folds have made many.
-            self._teams = teams if n_fitted[everyone].all() else [fit_on(everyone)]
-        self.estimators_ = [member for team in self._teams for member in team]
-        tested = np.concatenate([test for _, test in folds])
-        self._learn_from(np.vstack(held_out), labels.codes[tested], design.take(tested).weights)
+            if not n_fitted[everyone := design.counted(np.arange(n_rows))].all():
+                teams = [fit_on(everyone) if final is None else [final]]
+        self._teams, self.estimators_ = teams, [member for team in teams for member in team]
+        self._learn_from(np.concatenate(scores), labels.codes[tested], design.take(tested).weights)
         return self
-
-    def _fit_team(
-        self, estimator: Any, given: tuple[Any, Any, Any], labels: Labels, rng: Any
-    ) -> list[Any]:
-        """A classifier for each draw. Together they fit on no more rows than were given."""
-        if self.sampler is None:
-            return [fit_weighted(clone(estimator), *given)]
-        sampler, rarest = seeded(self.sampler, int(rng.integers(2**31))), labels.positive()
-        try:
-            with_enough_neighbours(sampler, int(labels.counts[rarest]))
-            X, y, weights = resample_weighted(sampler, *given)
-        except ValueError as error:
-            error.add_note(f"In this fold, {labels.describe(rarest)}.")
-            raise
-        team = [fit_weighted(clone(estimator), X, y, weights)]
-        if names := parameters_named(sampler, "random_state"):
-            for _ in range(1, min(self.n_draws, len(given[1]) // len(y))):
-                sampler.set_params(**dict.fromkeys(names, int(rng.integers(2**31))))
-                team.append(fit_weighted(clone(estimator), *resample_weighted(sampler, *given)))
-        return team
 
     def _check_parameters(self, n_classes: int) -> None:
         check_count(self.n_draws, "n_draws")
+        if self.enough_held_out is not None:
+            check_count(self.enough_held_out, "enough_held_out")
         if self.metric not in THRESHOLD_METRICS:
             raise ValueError(f"metric must be one of {THRESHOLD_METRICS}, not {self.metric!r}.")
         if self.sampler is not None:
@@ -190,27 +184,40 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 if n_classes > 2:
                     raise ValueError(f"{name} needs two classes, but there are {n_classes}.")
 
-    def _for_table(self, X: Any) -> Any:
-        frame = pandas_frame(X)
-        if frame is None or has_pipeline(self.estimator):
-            return self.estimator
-        declared = getattr(self.sampler, "categorical", None)
-        encoder = TableEncoder(ignore=getattr(self.sampler, "ignore", None), categorical=declared)
-        # Found now, because a resampled table may no longer show an identifier for what it is.
-        unused = {name: why for name, why in encoder.fit(X).left_out_.items() if why != "constant"}
+    def _encoded(self, X: Any, table: Input) -> tuple[TableEncoder | None, Any]:
+        """The encoder, if one is needed, and `X` for the classifier. It never sees a label, so it
+        cannot flatter the held-out scores, and one serves all folds."""
+        if has_pipeline(self.estimator) or not isinstance(table.values, pd.DataFrame):
+            return None, X
+        ignore, declared = (getattr(self.sampler, name, None) for name in ("ignore", "categorical"))
+        encoder = TableEncoder(ignore=ignore, categorical=declared).set_output(transform="default")
+        matrix, unused = encoder.fit_transform(X), _unused(encoder)
         if guessed := {name: why for name, why in unused.items() if why != "ignored"}:
             warn(f"Left out of the model: {listed(guessed)}.", LeftOutWarning)
+        frame = table.values.infer_objects()
         is_numeric = all(dtype.kind in "iufb" for dtype in frame.dtypes)
-        if is_numeric and declared is None and not (unused or frame.isna().any(axis=None)):
-            return self.estimator
-        encoder.set_params(ignore=list(unused)).set_output(transform="default")
-        return make_pipeline(encoder, self.estimator)
+        is_usable = get_tags(self).input_tags.allow_nan or not frame.isna().any(axis=None)
+        if is_numeric and is_usable and declared is None and not unused:
+            return None, X
+        return encoder, matrix
 
-    def _learn_from(self, margins: Floats, codes: Integers, weights: Floats | None) -> None:
-        self._calibration, self.threshold_ = Calibration(margins, codes, weights), None
+    def _sampler_for_folds(self) -> tuple[Any, bool]:
+        """The sampler, and whether it gets the table as it is although the classifier does not."""
+        sampler = self.sampler
+        if type(sampler) is RandomUnderSampler and not sampler.replacement:
+            # The same draws, without a dozen sorts of the labels for each.
+            return TableAdapter(sampler, random_state=sampler.random_state), False
+        if sampler is None or self.encoder_ is None or needs_numbers(sampler):
+            return sampler, False
+        if isinstance(sampler, TableSampler):  # a fold may not show an identifier as one
+            sampler = clone(sampler).set_params(ignore=list(_unused(self.encoder_)))
+        return sampler, True
+
+    def _learn_from(self, scores: Floats, codes: Integers, weights: Floats | None) -> None:
+        self._calibration, self.threshold_ = calibration(scores, codes, weights), None
         if len(self.classes_) > 2:
             return
-        shares = self._calibration(margins)[:, self._positive]
+        shares = self._calibration(scores)[:, self._positive]
         ranking = Ranking.of(codes == self._positive, shares, weights)
         matrices = ranking.confusions()
         if self.miss_cost is None and self.false_alarm_cost is None:
@@ -223,10 +230,13 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`."""
-        check_is_fitted(self)
+        check_is_fitted(self, "threshold_")
         read_input(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return np.mean([self._calibration(_team_margins(each, X)) for each in self._teams], axis=0)
+        if self.encoder_ is not None:
+            X = self.encoder_.transform(X)
+        shares = (self._calibration(team_scores(team, X)) for team in self._teams)
+        return np.divide(sum(shares), len(self._teams), order="C")
 
     def predict(self, X: Any) -> np.ndarray:
         """The decisions that the metric or the costs favour."""
@@ -240,15 +250,21 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self.classes_[np.where(is_flagged, self._positive, 1 - self._positive)]
 
     def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
-        tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
+        tags = super().__sklearn_tags__()
+        parts = [self.estimator, *([self.sampler] * hasattr(self.sampler, "__sklearn_tags__"))]
+        inner = [get_tags(each).input_tags for each in parts]
+        tags.input_tags.sparse = all(each.sparse for each in inner)
+        tags.input_tags.allow_nan = all(each.allow_nan for each in inner)
+        tags.input_tags.positive_only = inner[0].positive_only
+        tags.input_tags.string = inner[0].string or not has_pipeline(self.estimator)
         return tags
 
 
-def _team_margins(team: list[Any], X: Any) -> Floats:
-    """The log odds of the members' mean probability."""
-    if len(team) == 1:
-        return margins(team[0], X)
-    odds = np.exp(np.array([margins(member, X) for member in team]).clip(-700, 700))
-    against = 1 / (1 + odds)
-    return np.log((odds * against).sum(axis=0)) - np.log(against.sum(axis=0))
+def fit_around(model: ResampledClassifier, rows: Rows, fitted: Any) -> ResampledClassifier:
+    """`rows.fit(model)` less its last step, given its classifier already `fitted` on `rows`."""
+    design = rows.design
+    return model._fit(rows.X, rows.y, design.weights, design.groups, design.time, fitted)
+
+
+def _unused(encoder: TableEncoder) -> dict[Any, str]:
+    return {name: why for name, why in encoder.left_out_.items() if why != "constant"}

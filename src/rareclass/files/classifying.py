@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from rareclass._labels import read_labels
 from rareclass.classifiers.resampled import ResampledClassifier
 from rareclass.encoding import TableEncoder
 from rareclass.files.comparing import as_dataset
 from rareclass.files.labelled import Labelled, by_line
-from rareclass.study.classifiers import find_classifier
 from rareclass.study.comparing import compare
-from rareclass.study.data import Dataset
-from rareclass.study.methods import find_method
-from rareclass.study.protocols import BASELINES, PROTOCOLS, find_metric
+from rareclass.study.plan import build_classifier, build_sampler, plan_classifiers, plan_methods
+from rareclass.study.protocols import ENOUGH_HELD_OUT, PROTOCOLS, find_metric
 from rareclass.tables import Table
 from rareclass.tables.atomic import PathLike
 
@@ -30,7 +29,7 @@ _INNER_FOLDS = 3
 class Classified:
     """What `classify_file` did."""
 
-    model: Pipeline  # fitted; it takes the columns in its `feature_names_in_`
+    model: Pipeline  # fitted; it takes the columns in its `feature_names_in_`, used or not
     classifier: str
     method: str
     positive: str
@@ -78,25 +77,27 @@ def classify_file(
     new.check_output(output, [train.path])
     new.check_new_names(_ADDED)
     data = Labelled.of(train, target, ignore, categorical)
-    label = data.find_class(positive) or min(sorted(data.counts)[::-1], key=data.counts.__getitem__)
-    dataset, method = as_dataset(data, label, group, time), method.strip().lower()
-    names = PROTOCOLS["quick"].classifiers if classifier is None else [classifier]
-    settings = {"metric": find_metric(metric), "miss_cost": miss_cost, "positive": label}
-    smallest = min(data.counts.values())
-    candidates = {
-        find_classifier(name).name: _candidate(name, method, smallest, random_state, **settings)
-        for name in names
-    }
+    dataset = as_dataset(data, positive, group, time)
+    beside = {"groups": dataset.groups, "time": dataset.time}
+    beside = {role: name for role, name in beside.items() if name}
     with data.explaining():
-        encoder = _encoder(dataset)
-    used = list(encoder.feature_names_in_)
-    new_rows = new.frame_like(train, used)
+        labels = read_labels(data.y, len(data.y))
+        label = labels.classes[labels.positive(dataset.positive)]
+        encoder = TableEncoder(ignore=list(beside.values()), categorical=dataset.categorical)
+        matrix = encoder.fit_transform(dataset.X)
+    settings = {"metric": find_metric(metric), "miss_cost": miss_cost, "positive": label}
+    smallest = int(labels.counts.min())
+    candidates = _candidates(classifier, method, smallest, random_state, settings)
+    if not (used := [name for name in dataset.X if name not in encoder.left_out_]):
+        raise ValueError("No column is left to learn from.")
+    new_rows = new.frame_like(train, used).reindex(columns=dataset.X.columns)
     with by_line(new):
         new_matrix = encoder.transform(new_rows)  # now, so that a fault in it costs no wait
 
     with data.explaining():
         result = compare(
             dataset,
+            positive=label,
             methods="none",
             classifiers=candidates,
             baselines=False,
@@ -105,9 +106,8 @@ def classify_file(
         if result.best is None:
             reason = result.failures()["error"].iloc[0]
             raise ValueError(f"No model could be fitted on a fold's share of the rows. {reason}")
-        groups, time = (name and dataset.X[name] for name in (dataset.groups, dataset.time))
-        model = candidates[result.best[1]]
-        model.fit(encoder.transform(dataset.X[used]), data.y, groups=groups, time=time)
+        model = candidates[result.best[1]].set_params(enough_held_out=None)
+        model.fit(matrix, data.y, **{role: dataset.X[name] for role, name in beside.items()})
     shares = model.predict_proba(new_matrix)
     predicted = pd.Series(model.decide(shares))
     probability = pd.Series(shares[:, model.classes_.tolist().index(label)].round(_DIGITS))
@@ -118,7 +118,7 @@ def classify_file(
     return Classified(
         Pipeline([("table", encoder), ("classifier", model)]),
         result.best[1],
-        method,
+        method.strip().lower(),
         label,
         data.counts,
         {name: int(np.sum(predicted == name)) for name in data.counts},
@@ -129,28 +129,20 @@ def classify_file(
     )
 
 
-def _candidate(
-    name: str, method: str, smallest_class: int, seed: int, **settings: Any
-) -> ResampledClassifier:
-    estimator, sampler = find_classifier(name).build(), None
-    if method == "weights":
-        if "class_weight" not in estimator.get_params():
-            raise ValueError(f"{name} has no class weights.")
-        estimator.set_params(class_weight="balanced")
-    elif method not in BASELINES:  # the folds within folds hold about half of the rare rows
-        sampler = find_method(method).build_for_matrix(max(2, smallest_class // 3))
-    return ResampledClassifier(estimator, sampler, cv=_INNER_FOLDS, random_state=seed, **settings)
-
-
-def _encoder(dataset: Dataset) -> TableEncoder:
-    """Fitted on the columns that it uses and no others, since new rows need not have those."""
-    X = dataset.X.drop(columns=[name for name in (dataset.groups, dataset.time) if name])
-
-    def fitted(X: pd.DataFrame) -> TableEncoder:
-        return TableEncoder(categorical=[each for each in dataset.categorical if each in X]).fit(X)
-
-    if X.shape[1] and not (encoder := fitted(X)).left_out_:
-        return encoder
-    if not X.shape[1] or len(encoder.left_out_) == X.shape[1]:
-        raise ValueError("No column is left to learn from.")
-    return fitted(X.drop(columns=list(encoder.left_out_)))
+def _candidates(
+    classifier: str | None, method: str, smallest_class: int, seed: int, settings: dict[str, Any]
+) -> dict[str, ResampledClassifier]:
+    (chosen,) = plan_methods(method, PROTOCOLS["quick"], baselines=False)
+    # The folds within folds hold about half of the rare rows.
+    sampler = build_sampler(chosen, {}, seed, max(2, smallest_class // 3))
+    return {
+        each.name: ResampledClassifier(
+            build_classifier(each, {}, seed, chosen),
+            sampler,
+            cv=_INNER_FOLDS,
+            enough_held_out=ENOUGH_HELD_OUT,
+            random_state=seed,
+            **settings,
+        )
+        for each in plan_classifiers(classifier, PROTOCOLS["quick"])
+    }

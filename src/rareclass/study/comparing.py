@@ -1,7 +1,7 @@
 """`compare`: does resampling help here, and which kind?"""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
@@ -11,7 +11,7 @@ from rareclass._progress import progress
 from rareclass.study.data import Dataset, Prepared, prepare
 from rareclass.study.evaluate import Outcome
 from rareclass.study.fingerprint import code_version, fingerprint
-from rareclass.study.plan import Cell, Choice, Plan, Task, plan_classifiers, plan_methods
+from rareclass.study.plan import Cell, Choice, Plan, Task, joined, plan_classifiers, plan_methods
 from rareclass.study.protocols import DEFAULT_METRIC, find_metric, find_protocol
 from rareclass.study.results import Comparison
 from rareclass.study.run import run
@@ -142,59 +142,60 @@ def _outcomes(
     plan: Plan, data: dict[str, Prepared], store: Store | None, n_jobs: int | None, scheduler: Any
 ) -> tuple[dict[Cell, Outcome], int]:
     """Every outcome in the plan's order, and how many came from the store."""
-    keys = _Keys(plan, data) if store else None
+    keys: Any = store and _keys(plan, data)
     outcomes: dict[Cell, Any] = {}
     tasks = []
     for task in plan.tasks({name: len(each.folds) for name, each in data.items()}):
-        for each in task.classifiers:
-            stored = store.get(keys(task, each)) if store and keys else None
-            outcomes[_cell(task, each)] = stored and Outcome(**stored)
-        if left := tuple(each for each in task.classifiers if not outcomes[_cell(task, each)]):
-            tasks.append(dataclasses.replace(task, classifiers=left))
-    n_reused = sum(map(bool, outcomes.values()))
+        left = []
+        for method, classifier in task.pairs:
+            stored = store and store.get(keys(task, method, classifier))
+            outcomes[_cell(task, method, classifier)] = stored and Outcome(**stored)
+            if not stored:
+                left.append(classifier)
+        if left:
+            tasks.append(dataclasses.replace(task, classifiers=tuple(left)))
+    tasks, n_reused = joined(tasks), sum(map(bool, outcomes.values()))
 
     finished = run(tasks, data, n_jobs, scheduler)
     with progress("Comparing", len(tasks)) as advance, closing(finished):
         for at, results in finished:
             task = tasks[at]
-            pairs = list(zip(task.classifiers, results, strict=True))
-            outcomes |= {_cell(task, each): outcome for each, outcome in pairs}
-            if store and keys:  # a failure is never kept: its cause may be gone next time
+            done = list(zip(task.pairs, results, strict=True))
+            outcomes |= {_cell(task, *pair): outcome for pair, outcome in done}
+            if store:  # a failure is never kept: its cause may be gone next time
                 store.add(
-                    (keys(task, each), plan.names(_cell(task, each), outcome.chosen), vars(outcome))
-                    for each, outcome in pairs
-                    if not outcome.error
+                    (keys(task, *pair), plan.names(_cell(task, *pair), each.chosen), vars(each))
+                    for pair, each in done
+                    if not each.error
                 )
             advance(1)
     return outcomes, n_reused
 
 
-def _cell(task: Task, classifier: Choice) -> Cell:
-    return Cell(task.dataset, task.method.name, classifier.name, task.fold)
+def _cell(task: Task, method: Choice, classifier: Choice) -> Cell:
+    return Cell(task.dataset, method.name, classifier.name, task.fold)
 
 
-class _Keys:
+def _keys(plan: Plan, data: dict[str, Prepared]) -> Callable[[Task, Choice, Choice], str]:
     """A result's key covers all that it depends on, and no name."""
+    code = code_version(), plan.protocol.inner, plan.seed
+    choices = {
+        id(each): fingerprint(each.source, each.settings)
+        for each in [*plan.methods, *plan.classifiers]
+    }
+    rows = {name: fingerprint(dataclasses.replace(each, table=None)) for name, each in data.items()}
+    tables = {name: fingerprint(each.table) for name, each in data.items()}
 
-    def __init__(self, plan: Plan, data: dict[str, Prepared]) -> None:
-        self._code = code_version(), plan.protocol.inner, plan.seed
-        self._choices = {
-            id(each): fingerprint(each.source, each.settings)
-            for each in [*plan.methods, *plan.classifiers]
-        }
-        self._data = {
-            name: fingerprint(dataclasses.replace(each, table=None)) for name, each in data.items()
-        }
-        self._tables = {name: fingerprint(each.table) for name, each in data.items()}
-
-    def __call__(self, task: Task, classifier: Choice) -> str:
-        is_tuned = len(task.method.settings) * len(classifier.settings) > 1
+    def key(task: Task, method: Choice, classifier: Choice) -> str:
+        is_tuned = len(method.settings) * len(classifier.settings) > 1
         return fingerprint(
-            self._code,
-            self._data[task.dataset],
-            classifier.wants_table and self._tables[task.dataset],
+            code,
+            rows[task.dataset],
+            classifier.wants_table and tables[task.dataset],
             task.fold,
-            self._choices[id(task.method)],
-            self._choices[id(classifier)],
-            (is_tuned or task.method.baseline == "threshold") and task.criterion,
+            choices[id(method)],
+            choices[id(classifier)],
+            (is_tuned or method.baseline == "threshold") and task.criterion,
         )
+
+    return key

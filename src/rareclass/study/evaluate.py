@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from time import perf_counter
 from typing import Any
@@ -18,21 +18,27 @@ from threadpoolctl import ThreadpoolController
 from rareclass._containers import take_rows
 from rareclass._folds import Fold, make_folds
 from rareclass._labels import within_folds
-from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
+from rareclass.classifiers.resampled import fit_around
+from rareclass.classifiers.rows import Rows
 from rareclass.encoding import TableEncoder
 from rareclass.study.data import Prepared
-from rareclass.study.plan import Setting, Task, build_classifier, build_sampler
-from rareclass.study.protocols import sign
+from rareclass.study.plan import (
+    Choice,
+    Setting,
+    Task,
+    build_classifier,
+    build_sampler,
+    with_threshold,
+)
+from rareclass.study.protocols import ENOUGH_HELD_OUT, sign
 from rareclass.study.resampling import Resampler
-from rareclass.study.scoring import Rows, Trial
+from rareclass.study.scoring import Trial
 from rareclass.study.shortcuts import quickly_fitted
-
-_ENOUGH_RARE_ROWS = 500  # held out, to place a threshold
 
 
 @dataclass
 class Outcome:
-    """One classifier's result in one task."""
+    """The result of one method with one classifier, on one fold."""
 
     scores: dict[str, float] = field(default_factory=dict)
     seconds: float = 0.0
@@ -46,29 +52,22 @@ Finished = tuple[int, list[Outcome]]  # a task's position, and its outcomes
 
 def evaluate(task: Task, data: Prepared) -> list[Outcome]:
     """A failure is an outcome too. Nothing stands in for what failed."""
-    outcomes = [Outcome() for _ in task.classifiers]
+    failures = [Outcome() for _ in task.pairs]
     # One thread, because sums round differently on more, and scores must not depend on the pool.
     with (
         _thread_pools().limit(limits=1),
         warnings.catch_warnings(action="ignore"),
         config_context(enable_metadata_routing=False, transform_output="default"),
         within_folds(),
-        _charged_to(outcomes),
+        _charged_to(failures),
     ):
-        _Evaluation(task, data, outcomes).run()
-    return outcomes
+        return _Evaluation(task, data).run()
+    return failures
 
 
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def threshold_metric(criterion: tuple[str, ...]) -> str:
-    """Rankings have no threshold, and precision or recall alone would push it to one end."""
-    if len(criterion) == 1 and criterion[0] in THRESHOLD_METRICS:
-        return criterion[0]
-    return "f1" if criterion == ("precision",) else "balanced_accuracy"
 
 
 def _reason(error: Exception) -> str:
@@ -96,8 +95,9 @@ def _timed(outcomes: list[Outcome]) -> Iterator[None]:
 
 
 class _Evaluation:
-    def __init__(self, task: Task, data: Prepared, outcomes: list[Outcome]) -> None:
-        self.task, self.data, self.outcomes = task, data, outcomes
+    def __init__(self, task: Task, data: Prepared) -> None:
+        self.task, self.data = task, data
+        self.outcomes = [Outcome() for _ in task.classifiers]  # of tuning and fitting
         fit, test = data.folds[task.fold]
         self.labels, self.design = data.labels.take(fit), data.design.take(fit)
         self.categorical, self.classes = None, data.labels.classes
@@ -120,12 +120,19 @@ class _Evaluation:
             for each in task.classifiers
         ]
 
-    def run(self) -> None:
+    def run(self) -> list[Outcome]:
+        fitted, places = self._fit(), range(len(self.models))
+        return [
+            self._scored(each, at, fitted.get(at)) for each in self.task.methods for at in places
+        ]
+
+    def _fit(self) -> dict[int, Any]:
+        """Each classifier that did not fail, by position, at the settings that tuning chose."""
         n_settings = len(self.task.method.settings)
         if tuned := [at for at, models in enumerate(self.models) if len(models) * n_settings > 1]:
             with _charged_to([self.outcomes[at] for at in tuned]):
                 self._tune(tuned)
-        resample = self._resampler(self.train)
+        resample, fitted = self._resampler(self.train), {}
         for setting in sorted({each.chosen[1] for each in self.outcomes if not each.error}):
             users = {
                 at: each
@@ -137,22 +144,24 @@ class _Evaluation:
                     rows = resample(setting)
                 for at, outcome in users.items():
                     with _charged_to([outcome]), _timed([outcome]):
-                        trial = self._trial(rows.fit(clone(self._final(at))), self.test)
-                        outcome.scores, outcome.curves = trial.scores(), trial.curves()
+                        fitted[at] = rows.fit(clone(self.models[at][outcome.chosen[0]]))
+        return fitted
 
-    def _final(self, at: int) -> Any:
-        model = self.models[at][self.outcomes[at].chosen[0]]
-        if self.task.method.baseline != "threshold":
-            return model
-        folds, rarest = self._inner_folds(), self.labels.positive()
-        held_out = np.cumsum([self.labels.take(test).counts[rarest] for _, test in folds[::-1]])
-        return ResampledClassifier(
-            model,
-            metric=threshold_metric(self.task.criterion),
-            positive=None if self.data.focus is None else self.classes[self.data.focus],
-            cv=folds[::-1][: np.searchsorted(held_out, _ENOUGH_RARE_ROWS) + 1],
-            random_state=self.task.seed,
-        )
+    def _scored(self, method: Choice, at: int, fitted: Any) -> Outcome:
+        outcome = replace(self.outcomes[at])
+        if not outcome.error:
+            with _charged_to([outcome]), _timed([outcome]):
+                if method.baseline == "threshold":
+                    fitted = self._with_threshold(self.models[at][outcome.chosen[0]], fitted)
+                trial = self._trial(fitted, self.test)
+                outcome.scores, outcome.curves = trial.scores(), trial.curves()
+        return outcome
+
+    def _with_threshold(self, model: Any, fitted: Any) -> Any:
+        positive = None if self.data.focus is None else self.classes[self.data.focus]
+        tuned = with_threshold(model, self.task.criterion, positive, self.task.seed)
+        tuned.set_params(cv=self._inner_folds(), enough_held_out=ENOUGH_HELD_OUT)
+        return fit_around(tuned, self.train, fitted)
 
     def _tune(self, tuned: list[int]) -> None:
         """Choose by the mean over the inner folds. A setting that fails on any of them is out."""

@@ -1,7 +1,7 @@
 """From the user's lists of methods and classifiers to the pairs that will be scored."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from rareclass._estimators import check_sampler, has_pipeline, parameters_named, seeded
+from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
 from rareclass.study.classifiers import find_classifier
 from rareclass.study.methods import Method, find_method
 from rareclass.study.protocols import BASELINES, Protocol
@@ -41,11 +42,32 @@ class Task:
 
     dataset: str
     fold: int
-    method: Choice
+    methods: tuple[Choice, ...]  # one, unless "none" and "threshold" share their fits
     classifiers: tuple[Choice, ...]  # all want the user's table, or none does
     criterion: tuple[str, ...]
     inner: tuple[int, int]
     seed: int
+
+    @property
+    def method(self) -> Choice:
+        return self.methods[0]
+
+    @property
+    def pairs(self) -> list[tuple[Choice, Choice]]:
+        """Each method and classifier, in the order of the task's outcomes."""
+        return list(product(self.methods, self.classifiers))
+
+
+def joined(tasks: Iterable[Task]) -> list[Task]:
+    """A tuned threshold sits on the very model that "none" fits, so the two are one task."""
+    by_fits: dict[Any, Task] = {}
+    for task in tasks:
+        training = task.method.baseline in ("none", "threshold") or task.method.name
+        key = task.dataset, task.fold, training, *(each.name for each in task.classifiers)
+        if earlier := by_fits.get(key):
+            task = replace(task, methods=earlier.methods + task.methods)
+        by_fits[key] = task
+    return list(by_fits.values())
 
 
 class Cell(NamedTuple):
@@ -79,7 +101,7 @@ class Plan:
         for dataset, count in n_folds.items():
             for fold, (method, team) in product(range(count), teams):
                 yield Task(
-                    dataset, fold, method, team, self.criterion, self.protocol.inner, self.seed
+                    dataset, fold, (method,), team, self.criterion, self.protocol.inner, self.seed
                 )
 
     def _team(self, method: Choice, wants_table: bool) -> tuple[Choice, ...]:
@@ -123,8 +145,21 @@ def build_sampler(
 def build_classifier(classifier: Choice, setting: Setting, seed: int, method: Choice) -> Any:
     model = clone(classifier.source).set_params(**setting)
     if method.baseline == "weights":
-        model.set_params(**dict.fromkeys(parameters_named(model, "class_weight"), "balanced"))
+        if not (names := parameters_named(model, "class_weight")):
+            raise ValueError(f"{classifier.name} has no class weights.")
+        model.set_params(**dict.fromkeys(names, "balanced"))
     return seeded(model, seed)
+
+
+def with_threshold(
+    model: Any, criterion: tuple[str, ...], positive: Any, seed: int
+) -> ResampledClassifier:
+    """Rankings have no threshold, and precision or recall alone would push it to one end."""
+    if len(criterion) == 1 and criterion[0] in THRESHOLD_METRICS:
+        metric = criterion[0]
+    else:
+        metric = "f1" if criterion == ("precision",) else "balanced_accuracy"
+    return ResampledClassifier(model, metric=metric, positive=positive, random_state=seed)
 
 
 def plan_methods(given: Any, protocol: Protocol, baselines: bool) -> list[Choice]:

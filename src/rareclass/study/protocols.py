@@ -16,6 +16,7 @@ METRICS = {
     "brier": "Brier score",
 }
 DEFAULT_METRIC = "average_precision"
+ENOUGH_HELD_OUT = 500  # rare rows, to place a threshold that is only being tried
 BASELINES = {"none": "no resampling", "weights": "class weights", "threshold": "a tuned threshold"}
 
 

@@ -6,21 +6,17 @@ from typing import Any, Self
 import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.validation import has_fit_parameter
 
-from rareclass._estimators import learner
+from rareclass._estimators import takes
 from rareclass._features.inputs import read_input
 from rareclass._folds import Design
 from rareclass._labels import read_labels
-from rareclass.classifiers.resampled import ResampledClassifier
+from rareclass.classifiers.rows import Rows
 from rareclass.encoding import TableEncoder
-from rareclass.samplers.origins import resample_weighted
 from rareclass.study.data import Beside, Facts, remaining, without_columns
-from rareclass.study.evaluate import threshold_metric
 from rareclass.study.evidence import Pair
 from rareclass.study.fingerprint import fingerprint
-from rareclass.study.plan import Plan, build_classifier, build_sampler
-from rareclass.study.scoring import Rows
+from rareclass.study.plan import Plan, build_classifier, build_sampler, with_threshold
 
 
 class Recipe(Pipeline):
@@ -47,7 +43,7 @@ class Recipe(Pipeline):
         labels = read_labels(y, n_rows)
         given = {"sample_weight": sample_weight, "groups": groups, "time": time}
         for role in [role for role, each in given.items() if each is None]:
-            if not (self.beside and has_fit_parameter(learner(model)[1], role)):
+            if not (self.beside and takes(model, role)):
                 continue
             if role in self.beside.columns:
                 given[role] = table.column(*table.positions([self.beside.columns[role]], role))
@@ -59,9 +55,8 @@ class Recipe(Pipeline):
         rows = Rows(X, labels.classes[labels.codes], design).take(design.counted(np.arange(n_rows)))
         for _, step in self.steps[:-1]:
             if hasattr(step, "fit_resample"):
-                X, y, weights = resample_weighted(step, rows.X, rows.y, rows.weights)
-                rows = Rows(X, y, Design(weights))
-            else:
+                rows = rows.resampled(step, read_labels(rows.y, len(rows.y)))
+            elif step not in (None, "passthrough"):
                 rows = Rows(step.fit_transform(rows.X, rows.y), rows.y, rows.design)
         rows.fit(model)
         return self
@@ -82,12 +77,7 @@ def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts
     sampler = build_sampler(method, method.settings[chosen[1]], plan.seed, smallest, in_table)
     model = build_classifier(classifier, classifier.settings[chosen[0]], plan.seed, method)
     if method.baseline == "threshold":
-        model = ResampledClassifier(
-            model,
-            metric=threshold_metric(plan.criterion),
-            positive=only and only.positive,
-            random_state=plan.seed,
-        )
+        model = with_threshold(model, plan.criterion, only and only.positive, plan.seed)
     steps = {"table": first, "sampler": sampler, "classifier": model}
     present = [(name, step) for name, step in steps.items() if step is not None]
     return Recipe(present, beside=only.beside if only else None)

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from rareclass._folds import Design
 from rareclass._labels import read_labels
+from rareclass.classifiers.rows import Rows
 from rareclass.samplers.counts import target_counts
-from rareclass.samplers.origins import resample_weighted
 from rareclass.samplers.radial_under import RadialUndersampler
 from rareclass.study.plan import Setting
-from rareclass.study.scoring import Rows
 
 
 class Resampler:
@@ -32,12 +30,7 @@ class Resampler:
             return rows
         if type(sampler) is RadialUndersampler and "ratio" in setting:
             return rows.take(self._kept_by_rbu(sampler, setting))
-        X, y, weights = resample_weighted(sampler, rows.X, rows.y, rows.weights)
-        resampled = Rows(X, y, Design(weights))
-        for code, label in enumerate(self._labels.classes):
-            if not np.any(resampled.y == label):
-                raise ValueError(f"It removed a whole class: {self._labels.describe(code)}.")
-        return resampled
+        return rows.resampled(sampler, self._labels)
 
     def _kept_by_rbu(self, sampler: RadialUndersampler, setting: Setting) -> np.ndarray:
         """RBU's order of removal at ratio 1 holds every smaller ratio, class by class."""

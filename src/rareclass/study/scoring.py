@@ -8,35 +8,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from rareclass._containers import take_rows
-from rareclass._estimators import fit_weighted, margins
-from rareclass._folds import Design
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._metrics import Ranking, confusion, decision_metrics
+from rareclass.classifiers.boosting import BundledBoosting
+from rareclass.classifiers.recalibration import class_scores, log_odds
+from rareclass.classifiers.resampled import ResampledClassifier
+from rareclass.classifiers.rows import Rows
 from rareclass.study.protocols import METRICS
 
 #: Where curves are read off: false alarm rates, closer together near 0, and recalls.
 FALSE_ALARM_RATES, RECALLS = np.linspace(0, 1, 41) ** 2, np.linspace(0, 1, 41)
 _BIN_EDGES = expit(np.arange(-7, 4.1, 0.5))
 _OF_RANKINGS = {"roc_auc": Ranking.roc_auc, "average_precision": Ranking.average_precision}
-
-
-@dataclass(frozen=True)
-class Rows:
-    X: Any
-    y: np.ndarray
-    design: Design
-
-    @property
-    def weights(self) -> Floats | None:
-        return self.design.weights
-
-    def take(self, rows: Integers) -> "Rows":
-        return Rows(take_rows(self.X, rows), self.y[rows], self.design.take(rows))
-
-    def fit(self, model: Any) -> Any:
-        design = self.design
-        return fit_weighted(model, self.X, self.y, design.weights, design.groups, design.time)
 
 
 @dataclass(frozen=True)
@@ -56,9 +39,9 @@ class Trial:
             return np.mean([_OF_RANKINGS[name](ranking) for ranking in self._rankings])
         if name != "brier":
             return self._decisions[name]
-        if self._probabilities is None:
+        if not hasattr(self.model, "predict_proba"):
             return np.nan
-        errors = (self._probabilities - self._memberships) ** 2
+        errors = (self._shares[:, self._judged] - self._memberships) ** 2
         return np.average(errors.sum(axis=1), weights=self.rows.weights)
 
     def curves(self) -> dict[str, list[Any]]:
@@ -69,7 +52,8 @@ class Trial:
             reached = np.searchsorted(ranking.recall[1:-1], RECALLS.clip(1e-9))
             precision.append(ranking.precision[1:][reached])
         curves = {"roc": np.mean(roc, axis=0), "precision_recall": np.mean(precision, axis=0)}
-        if (shares := self._probabilities) is not None:
+        if hasattr(self.model, "predict_proba"):
+            shares = self._shares[:, self._judged]
             weights = np.ones(len(shares)) if self.rows.weights is None else self.rows.weights
             bins, weights = np.searchsorted(_BIN_EDGES, shares.ravel()), weights / weights.mean()
             curves["calibration"] = np.array(
@@ -90,9 +74,17 @@ class Trial:
 
     @cached_property
     def _decisions(self) -> dict[str, Any]:
-        truth, predicted = map(self._codes, (self.rows.y, self.model.predict(self.rows.X)))
+        truth, predicted = self._codes(self.rows.y), self._codes(self._predicted())
         n_classes = len(self.classes) if self.focus is None else 2
         return decision_metrics(confusion(truth, predicted, n_classes, self.rows.weights))
+
+    def _predicted(self) -> Any:
+        """From the probabilities where those are known to settle it: a pass over trees is slow."""
+        if isinstance(self.model, ResampledClassifier):
+            return self.model.decide(self._shares)
+        if isinstance(self.model, BundledBoosting):
+            return self.classes[self._shares.argmax(axis=1)]
+        return self.model.predict(self.rows.X)
 
     def _codes(self, y: Any) -> Integers:
         if self.focus is None:
@@ -101,17 +93,19 @@ class Trial:
 
     @cached_property
     def _rankings(self) -> list[Ranking]:
-        if hasattr(self.model, "decision_function") or self._probabilities is None:
-            scores = margins(self.model, self.rows.X)[:, self._judged]
-        else:
-            scores = self._probabilities
+        has_margins = len(self.classes) == 2 and hasattr(self.model, "decision_function")
+        scores = (self._margins if has_margins else self._shares)[:, self._judged]
         if np.isnan(scores).any():
             raise ValueError("The classifier gave scores that are not numbers.")
         pairs = zip(self._memberships.T, scores.T, strict=True)
         return [Ranking.of(truth, column, self.rows.weights) for truth, column in pairs]
 
     @cached_property
-    def _probabilities(self) -> Floats | None:
-        if not hasattr(self.model, "predict_proba"):
-            return None
-        return np.asarray(self.model.predict_proba(self.rows.X), np.float64)[:, self._judged]
+    def _margins(self) -> Floats:
+        return np.outer(log_odds(self.model, self.rows.X), [-1, 1])
+
+    @cached_property
+    def _shares(self) -> Floats:
+        if isinstance(self.model, BundledBoosting) and len(self.classes) == 2:
+            return expit(self._margins)
+        return class_scores(self.model, self.rows.X, len(self.classes))

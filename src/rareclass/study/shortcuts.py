@@ -24,7 +24,7 @@ from rareclass._kernels.radial import gaussian
 from rareclass._kernels.sums import Sources
 from rareclass._threads import Workers
 from rareclass._trees import as_tree_input, grow
-from rareclass.study.scoring import Rows
+from rareclass.classifiers.rows import Rows
 
 _MOST_ROWS = 20_000  # beyond this, the checks cost nothing beside the work
 _MOST_KERNEL_ROWS = 3000
