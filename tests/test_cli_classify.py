@@ -83,6 +83,14 @@ def test_columns_match_by_name_and_unused_ones_may_be_absent(classify):
     assert 0 < rows[4][-1] < 1
 
 
+def test_constant_group_and_time_columns_may_be_absent_too(classify):
+    train = TRAIN.assign(unit="kg", year=2024, batch=np.arange(1500) // 5)
+    train.to_csv("train.csv", index=False)
+    NEW[["size", "speed", "region"]].to_csv("new.csv", index=False)
+    classify("--classifier logistic --group batch --time week --categorical batch")
+    assert roc_auc_score(NEW["outcome"] == "fraud", pd.read_csv("out.csv")["probability"]) > 0.85
+
+
 def test_a_dearer_miss_flags_more_rows(classify):
     flagged = []
     for cost in (1, 50):
@@ -120,6 +128,7 @@ def test_noise_is_called_noise(classify):
         (NEW, {"output": "train.csv"}, "is the input file"),
         (NEW, {"output": "new.csv"}, "is the input file"),
         (NEW, {"options": "--classifier knn --method weights"}, "knn has no class weights"),
+        (NEW, {"options": "--positive theft"}, "positive names 'theft'"),
         (NEW, {"options": "--classifier forrest"}, "Did you mean 'forest'"),
     ],
 )

@@ -63,16 +63,16 @@ def _steps(model: Any) -> list[Any]:
     return [step for _, step in model.steps] if isinstance(model, Pipeline) else []
 
 
-def learner(model: Any) -> tuple[str, Any]:
+def _learner(model: Any) -> tuple[str, Any]:
     """The prefix of the `fit` parameters that reach the classifier inside, and that classifier."""
     if isinstance(model, GridSearchCV | RandomizedSearchCV):
-        return learner(model.estimator)
+        return _learner(model.estimator)
     steps = _steps(model)
     # Nothing that is given for each row can pass a sampler.
     is_closed = any(hasattr(step, "fit_resample") for step in steps)
     if not steps or is_closed or has_fit_parameter(model, "sample_weight"):
         return "", model
-    prefix, last = learner(steps[-1])
+    prefix, last = _learner(steps[-1])
     return f"{model.steps[-1][0]}__{prefix}", last
 
 
@@ -81,7 +81,7 @@ def fit_weighted(
     model: Any, X: Any, y: Any, weights: Floats | None, groups: Any = None, time: Any = None
 ) -> Any:
     """A classifier that makes folds of its own also gets the groups and the time."""
-    prefix, last = learner(model)
+    prefix, last = _learner(model)
     given = {"sample_weight": weights, "groups": groups, "time": time}
     taken = {
         prefix + key: each
@@ -98,7 +98,7 @@ def fit_weighted(
 
 def takes(model: Any, role: str) -> bool:
     """Whether `fit_weighted` has a use for the "sample_weight", the "groups" or the "time"."""
-    return has_fit_parameter(learner(model)[1], role) or (
+    return has_fit_parameter(_learner(model)[1], role) or (
         role == "groups" and _splits_by_group(model)
     )
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from imblearn.over_sampling import SMOTE
 from plain import blobs
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -25,6 +26,19 @@ def test_it_learns_categories_and_takes_unseen_ones():
     model = BundledBoosting(max_iter=20).fit(encoder.transform(TABLE[:600]), Y[:600])
     assert (model.predict(encoder.transform(TABLE[600:])) == Y[600:]).all()
     assert model.predict_proba(encoder.transform(TABLE.assign(shop="new")))[:, 1].max() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("class_weight", "weights"), [("balanced", None), (None, np.linspace(1, 9, 900))]
+)
+def test_weighted_bins_hold_equal_weights_and_every_prediction_uses_them(class_weight, weights):
+    X, y = TableEncoder().fit_transform(TABLE), (TABLE["x"] > 1).to_numpy()
+    model = BundledBoosting(max_iter=20, max_bins=20, class_weight=class_weight).fit(X, y, weights)
+    each = np.where(y, 1 / y.mean(), 1 / (1 - y.mean())) if weights is None else weights
+    totals = np.bincount(model._bundled(X)["x0"].astype(int), each)
+    np.testing.assert_allclose(totals / totals.sum(), np.full(20, 0.05), atol=0.005)
+    assert (model.predict(X) == y).mean() > 0.95
+    np.testing.assert_array_equal([*model.staged_predict_proba(X)][-1], model.predict_proba(X))
 
 
 def test_on_numbers_it_is_scikit_learns():

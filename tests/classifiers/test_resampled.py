@@ -1,22 +1,24 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn import FunctionSampler
 from imblearn.combine import SMOTEENN
-from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.over_sampling import SMOTE, SMOTENC, RandomOverSampler
 from imblearn.pipeline import Pipeline
 from imblearn.under_sampling import ClusterCentroids, RandomUnderSampler
 from plain import blobs
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, f1_score, recall_score, roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 from rareclass import (
     HerdingUndersampler,
@@ -170,6 +172,35 @@ def test_weights_set_the_true_rate_and_reach_a_pipeline():
         ResampledClassifier(KNeighborsClassifier()).fit(X, y, weights)
 
 
+@pytest.mark.parametrize("counts", [(1900, 100), (1700, 200, 100)])
+def test_weights_that_sum_to_one_give_the_true_rates_too(counts):
+    X, y = blobs(counts)
+    model = fitted(GaussianNB(), data=(X, y, np.full(2000, 1 / 2000)))
+    np.testing.assert_allclose(
+        model.predict_proba(X), fitted(GaussianNB(), data=(X, y)).predict_proba(X), atol=1e-3
+    )
+
+
+def test_no_cv_means_five_stratified_folds():
+    X, y = TRAIN
+    by_class = X[y.argsort()], np.sort(y)
+    assert fitted(data=by_class, cv=None).threshold_ == fitted(data=by_class).threshold_
+
+
+def test_groups_and_weights_can_be_routed_to_it():
+    (X, y), groups = blobs((270, 30)), np.arange(300) // 3
+    (fit, _), *_ = GroupKFold(2).split(X, y, groups)
+    direct = fitted(data=(X[fit], y[fit], 1.0 + y[fit], groups[fit]))
+    with config_context(enable_metadata_routing=True):
+        model = ResampledClassifier(LogisticRegression(), random_state=0)
+        model.set_fit_request(sample_weight=True, groups=True).set_score_request(
+            sample_weight=False
+        )
+        given = {"params": {"sample_weight": 1.0 + y, "groups": groups}, "cv": GroupKFold(2)}
+        routed = cross_validate(model, X, y, return_estimator=True, **given)["estimator"][0]
+    assert routed.threshold_ == direct.threshold_
+
+
 def test_groups_keep_copies_from_flattering_the_calibration():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(200), 5)
@@ -198,6 +229,21 @@ class Recorder(ClassifierMixin, BaseEstimator):
         return self.classes_[(X[:, 0] > 1).astype(int)]
 
 
+@pytest.mark.parametrize(("enough", "n_fits"), [(None, 6), (36, 2), (37, 3)])
+def test_folds_stop_once_enough_rare_rows_are_held_out(enough, n_fits, monkeypatch):
+    sizes, fit = [], Recorder.fit
+    monkeypatch.setattr(Recorder, "fit", lambda self, X, y: sizes.append(len(y)) or fit(self, X, y))
+    fitted(Recorder(), enough_held_out=enough)
+    assert sizes == [4800] * (n_fits - 1) + [6000]
+    assert len(fitted(Recorder(), RandomUnderSampler(), enough_held_out=enough).estimators_) == 20
+
+
+def test_random_undersampling_draws_the_rows_that_imbalanced_learn_would():
+    sampler = RandomUnderSampler(sampling_strategy=0.5, random_state=3)
+    (model,) = fitted(Recorder(), sampler, n_draws=1).estimators_
+    assert sorted(model.seen_.tolist()) == sorted(sampler.fit_resample(*TRAIN)[0].tolist())
+
+
 def test_the_latest_rows_reach_the_final_model():
     X, y = TRAIN
     latest = X[y == 1][-1]
@@ -208,7 +254,10 @@ def test_the_latest_rows_reach_the_final_model():
 
 
 @pytest.mark.filterwarnings("ignore::rareclass.LeftOutWarning")
-@pytest.mark.parametrize("sampler", [None, RadialUndersampler(), RadialOversampler(n_steps=5)])
+@pytest.mark.parametrize(
+    "sampler",
+    [None, RadialUndersampler(), RadialOversampler(n_steps=5), RandomUnderSampler(), SMOTE()],
+)
 def test_a_mixed_table_needs_no_preparing_and_its_identifier_is_unused(sampler, mixed, convert):
     X, y = mixed
     X = X.assign(score=X["score"] + 3 * (y == "fraud"), number=y.argsort(kind="stable").argsort())
@@ -218,6 +267,35 @@ def test_a_mixed_table_needs_no_preparing_and_its_identifier_is_unused(sampler, 
     np.testing.assert_array_equal(shares, model.predict_proba(convert(X.assign(number=5))))
 
 
+WORDS = pd.DataFrame({"x": TRAIN[0][:, 0], "kind": np.where(TRAIN[0][:, 1] > 1, "a", "b")})[:1500]
+
+
+@pytest.mark.parametrize("sampler", [None, RadialUndersampler(), SMOTE(), SMOTENC([1])], ids=repr)
+def test_arrays_and_lists_with_text_are_read_as_frames_are(sampler):
+    tables = [WORDS, WORDS.to_numpy(), WORDS.to_numpy().tolist()]
+    if isinstance(sampler, SMOTENC):  # it refuses a list with text
+        tables.pop()
+    shares = [fitted(None, sampler, (X, TRAIN[1][:1500]), cv=2).predict_proba(X) for X in tables]
+    np.testing.assert_allclose(shares[1:], shares[:-1])
+
+
+def test_numbers_stored_as_objects_are_the_same_numbers():
+    as_objects = fitted(data=(TRAIN[0].astype(object), TRAIN[1]))
+    np.testing.assert_allclose(as_objects.predict_proba(NEW[0]), fitted().predict_proba(NEW[0]))
+
+
+def test_gaps_are_filled_only_if_the_classifier_or_the_sampler_needs_it():
+    y = np.arange(400) % 10 == 0
+    X = pd.DataFrame({"x": np.where(y, np.nan, np.arange(400) % 3)})  # the gap is the only clue
+    boosting = HistGradientBoostingClassifier(max_iter=5)
+    assert (fitted(boosting, data=(X, y)).predict(X) == y).all()
+    assert not get_tags(ResampledClassifier(boosting, SMOTE())).input_tags.allow_nan
+    assert fitted(boosting, SMOTE(), (X, y)).encoder_ is not None
+
+
+THREE, WITHOUT_2 = blobs((50, 20, 20)), FunctionSampler(func=lambda X, y: (X[y < 2], y[y < 2]))
+
+
 @pytest.mark.parametrize(
     ("options", "problem"),
     [
@@ -225,7 +303,10 @@ def test_a_mixed_table_needs_no_preparing_and_its_identifier_is_unused(sampler, 
         ({"miss_cost": -1}, "miss_cost must be a number above 0"),
         ({"positive": 7}, "positive names 7"),
         ({"sampler": "rbu"}, "must have a fit_resample"),
-        ({"data": blobs((50, 20, 20)), "miss_cost": 2}, "needs two classes"),
+        ({"data": THREE, "miss_cost": 2}, "needs two classes"),
+        ({"data": THREE, "sampler": WITHOUT_2}, "removed a whole class: class 2"),
+        ({"data": THREE, "estimator": SVC(decision_function_shape="ovo")}, "pairs of classes"),
+        ({"enough_held_out": 0}, "enough_held_out must be"),
         ({"data": blobs((999, 50, 3)), "sampler": SMOTE()}, "stray label: class 2 has 3 rows"),
         ({"data": blobs((50, 2)), "sampler": SMOTE()}, "In this fold, class 1 has 1 row"),
         ({"data": blobs((50, 1))}, "class 1 has 1 row"),

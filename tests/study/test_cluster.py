@@ -1,11 +1,11 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import io
 import json
 import os
 import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack
 
@@ -15,9 +15,10 @@ from distributed import Client
 from imblearn import FunctionSampler
 from plain import blobs
 
-from rareclass import compare, stored_scores
+from rareclass import compare
 from rareclass.cli import main
 from rareclass.study import cluster
+from rareclass.study.store import Store
 
 X, Y = blobs((270, 30))
 OPTIONS = {"methods": ["rus", "enn"], "classifiers": ["nb", "cart"], "protocol": "paper"}
@@ -47,16 +48,22 @@ def dask(tmp_path):
         yield address, workers
 
 
+def wait_for_one_worker(client):
+    while len(client.nthreads()) > 1:
+        time.sleep(0.01)
+
+
 def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(dask, tmp_path, monkeypatch):
     (address, workers), store, table = dask, tmp_path / "study.sqlite", tmp_path / "data.csv"
     pd.DataFrame(X).add_prefix("x").assign(y=Y).to_csv(table, index=False)
-    stored_at_the_kill, n_sent = [], []
+    n_added, n_sent, add = [], [], Store.add
 
-    def kill_midway():
-        while not (store.exists() and store.stat().st_size and len(stored_scores(store)) > 5):
-            time.sleep(0.01)
-        workers[0].kill()
-        stored_at_the_kill.append(len(stored_scores(store)))
+    def add_and_kill_midway(self, results):
+        add(self, results)
+        n_added.append(1)
+        if len(n_added) == 3:
+            workers[0].kill()
+            workers[0].wait()
 
     def counted(prepared):
         n_sent.append(1)
@@ -64,18 +71,17 @@ def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(dask, tmp_pat
 
     monkeypatch.setattr(cluster.Prepared, "__getstate__", counted, raising=False)
     monkeypatch.setattr("rareclass.study.comparing.fingerprint", lambda *given: repr(given))
-    threading.Thread(target=kill_midway, daemon=True).start()
+    monkeypatch.setattr(Store, "add", add_and_kill_midway)
     command = f"compare {table} --target y --protocol paper --methods rus,enn --classifiers nb,cart"
     main([*command.split(), f"--store={store}", f"--scheduler={address}", f"-o={tmp_path}/out.csv"])
 
-    local = compare(X, Y, n_jobs=1, **OPTIONS).scores.loc[:, "method":"brier"]
-    remote = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip").loc[
-        :, "method":"brier"
-    ]
-    pd.testing.assert_frame_equal(remote, local, check_exact=True, check_dtype=False)
-    assert stored_at_the_kill[0] < len(local)
+    local = io.StringIO(compare(X, Y, n_jobs=1, **OPTIONS).scores.to_csv())
+    as_text = (pd.read_csv(each, dtype=str) for each in (local, tmp_path / "out.csv"))
+    pd.testing.assert_frame_equal(*(each.loc[:, "method":"brier"] for each in as_text))
+    assert len(n_added) > 3
     assert len(n_sent) == 1
     with Client(address) as client:
+        wait_for_one_worker(client)
         (plugins,) = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
     assert not any("rareclass" in name for name in plugins)
 
@@ -92,8 +98,7 @@ def test_one_thread_is_a_cluster_too_and_lost_work_is_an_error(dask):
     (address, workers), options = dask, {"methods": "rus", "classifiers": "nb", "cv": 2}
     with Client(address) as client:
         workers[0].kill()
-        while len(client.nthreads()) > 1:
-            time.sleep(0.01)
+        wait_for_one_worker(client)
         remote = compare(X, Y, scheduler=client, **options)
         assert remote.table().equals(compare(X, Y, n_jobs=1, **options).table())
 

@@ -13,13 +13,18 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, StratifiedKFold
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from rareclass import Dataset, RadialUndersampler, compare
+from rareclass import Dataset, RadialUndersampler, ResampledClassifier, compare
 from rareclass.study import run
 from rareclass.study.classifiers import CLASSIFIERS
 from rareclass.study.methods import METHODS
@@ -129,6 +134,50 @@ def test_nothing_that_is_fitted_depends_on_the_test_rows(mixed):
     assert len(seen[0]) > 10
     for one, same in zip(*seen, strict=True):
         np.testing.assert_array_equal(one, same)
+
+
+def test_a_threshold_shares_the_plain_fit_and_scores_as_it_would_alone():
+    fold = [(np.arange(200), np.arange(200, 300))]
+    Spy.fits.clear()
+    scores = quick(
+        methods=["none", "threshold"], classifiers=Spy(), cv=fold, baselines=False
+    ).scores
+    assert [len(rows) for rows, _ in Spy.fits].count(200) == 1
+    alone = ResampledClassifier(LogisticRegression(), cv=3, random_state=0)
+    model = make_pipeline(StandardScaler(), alone).fit(X[:200], Y[:200])
+    for name, scorer in {"f1": "f1", "brier": "neg_brier_score"}.items():
+        assert scores[name][1] == pytest.approx(abs(get_scorer(scorer)(model, X[200:], Y[200:])))
+
+
+def test_a_threshold_that_fails_leaves_the_plain_score():
+    rare, common = np.flatnonzero(Y), np.flatnonzero(Y == 0)
+    fold = [(np.append(rare[:1], common[:99]), np.append(rare[1:], common[99:]))]
+    assert quick(methods="none", cv=fold).failures()["method"].tolist() == ["threshold"]
+
+
+@pytest.mark.parametrize("counts", [(270, 30), (150, 70, 20)])
+def test_boosting_is_scored_on_its_own_predictions(counts):
+    X, y = blobs(counts)
+    fit, test = np.arange(0, len(y), 2), np.arange(1, len(y), 2)
+    options = {"methods": "weights", "classifiers": "boosting", "baselines": False}
+    result = quick(X, y, cv=[(fit, test)], **options)
+    model = result.best_estimator().fit(X[fit], y[fit])
+    for name, scorer in {"mcc": "matthews_corrcoef", "roc_auc": "roc_auc_ovr"}.items():
+        assert result.scores[name][0] == pytest.approx(get_scorer(scorer)(model, X[test], y[test]))
+
+
+def test_groups_reach_a_search_that_splits_by_them():
+    search = GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=GroupKFold(2))
+    options = {"classifiers": search, "groups": np.arange(300) // 3, "baselines": False, "cv": 2}
+    result = quick(methods=["none", "threshold"], **options)
+    assert result.failures().empty
+    assert result.best_estimator().fit(X, Y).score(X, Y) > 0.7
+
+
+def test_a_step_of_the_best_estimator_can_be_switched_off():
+    plain, sampled = (quick(methods=each, baselines=False, cv=2) for each in ("none", "rus"))
+    models = plain.best_estimator(), sampled.best_estimator().set_params(sampler="passthrough")
+    np.testing.assert_array_equal(*(each.fit(X, Y).predict_proba(X) for each in models))
 
 
 @pytest.mark.parametrize("seed", range(3))

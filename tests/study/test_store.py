@@ -1,11 +1,9 @@
 import contextlib
 import os
-import signal
 import sqlite3
 import subprocess
 import sys
 import threading
-import time
 import types
 from pathlib import Path
 
@@ -41,6 +39,14 @@ def test_a_second_run_reuses_everything_and_a_larger_one_what_it_can(store):
     kept = stored_scores(store)
     assert kept["classifier"].tolist() == ["logistic"] * 2 + ["nb"] * 2
     assert kept["roc_auc"][:2].tolist() == first.scores["roc_auc"].tolist()
+
+
+def test_a_threshold_resumes_without_the_model_that_it_shares(store):
+    whole = study(None, methods=["none", "threshold"], classifiers=["logistic", "nb"]).scores
+    study(store, methods="none")
+    resumed = study(store, methods=["none", "threshold"], classifiers=["logistic", "nb"])
+    assert resumed.n_reused == 2
+    pd.testing.assert_frame_equal(resumed.scores.drop(columns="time"), whole.drop(columns="time"))
 
 
 def nudged():
@@ -143,42 +149,52 @@ def test_a_store_of_format_1_opens_whole(store):
     pd.testing.assert_frame_equal(stored_scores(store)[:1], old)
 
 
-def n_stored(store):
-    return len(stored_scores(store)) if store.exists() and store.stat().st_size else 0
+# The command, with workers, in a process that sends the signal itself once three results are in.
+STOPPING = """
+import os, signal, sys
+import rareclass.cli, rareclass.study.run
+from rareclass.study.store import Store, stored_scores
+
+def add_and_stop(self, results, add=Store.add):
+    add(self, results)
+    if len(stored_scores(sys.argv[-1])) >= 3:
+        {}
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+Store.add, rareclass.study.run._PLAINLY_LARGE = add_and_stop, 0
+rareclass.cli.main(sys.argv[1:])
+"""
+SIGNALS = {
+    "Ctrl-C": "os.killpg(os.getpid(), signal.SIGINT)",
+    "kill -9": "os.kill(os.getpid(), signal.SIGKILL)",
+}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals to a process group")
-@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+@pytest.mark.parametrize("how", SIGNALS)
 def test_a_stopped_command_resumes_and_ends_with_the_same_scores(store, tmp_path, how):
     table, output = tmp_path / "table.csv", tmp_path / "scores.csv"
     pd.DataFrame(X).add_prefix("x").assign(y=Y).to_csv(table, index=False)
-    eager = "import sys, rareclass.study.run as r, rareclass.cli as c\n"
-    eager += "r._PLAINLY_LARGE = 0; c.main(sys.argv[1:])"
-    command = [sys.executable, "-c", eager, "compare", table, "--target", "y", "-o", output]
-    command += ["--protocol", "paper", "--methods", "rus,enn", "--classifiers", "nb"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--store", store], start_new_session=True, **pipes) as process:
-        while n_stored(store) < 3 and process.poll() is None:
-            time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
-        # The pipes close only when the workers, which share them, have gone too.
-        _, errors = process.communicate(timeout=60)
+    words = ["compare", table, "--target", "y", "-o", output, "--protocol", "paper"]
+    words += ["--methods", "rus,enn", "--classifiers", "nb", "--store", store]
+    pipes = {"capture_output": True, "text": True}
+    # The pipes close only when the workers, which share them, have gone too.
+    command = [sys.executable, "-c", STOPPING.format(SIGNALS[how]), *words]
+    stopped = subprocess.run(command, start_new_session=True, **pipes)
     if how == "Ctrl-C":
-        assert (process.returncode, errors) == (
+        assert (stopped.returncode, stopped.stderr) == (
             130,
             f"Stopped. The same command resumes from {store}.\n",
         )
-    n_finished = n_stored(store)
-    assert 3 <= n_finished < 40
+    n_finished = len(stored_scores(store))
+    assert n_finished in (3, 4)  # one task holds both "none" and "threshold"
     assert not output.exists()
 
-    printed = subprocess.run(
-        [*command, "--store", store, "--jobs", "1"], check=True, **pipes
-    ).stdout
+    command = [sys.executable, "-m", "rareclass", *words, "--jobs", "1"]
+    printed = subprocess.run(command, check=True, **pipes).stdout
     assert f"{n_finished} of the 40 results came from" in printed
-    frame = pd.read_csv(table, float_precision="round_trip")
     options = {"methods": ["rus", "enn"], "classifiers": "nb", "protocol": "paper", "n_jobs": 1}
-    whole = compare(frame.drop(columns="y"), frame["y"], **options).scores.loc[:, "fold":"brier"]
+    whole = compare(X, Y, **options).scores.loc[:, "fold":"brier"]
     pd.testing.assert_frame_equal(pd.read_csv(output).loc[:, "fold":"brier"], whole)
 
 

@@ -1,5 +1,7 @@
 """scikit-learn's histogram boosting, for the output of a `TableEncoder`."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +13,26 @@ from rareclass._kernels.lanes import Floats
 
 _HEIGHT = np.sqrt(0.5) * (1 + 1e-9)  # of a category's indicator
 _MOST_LEVELS = 250  # the trees take 255
+_MOST_SORTED_ROWS = 223_000  # of more, scikit-learn bins a sample, which is quick
+
+
+def _on_bundles(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return wraps(method)(lambda self, X: method(self, self._bundled(X)))
 
 
 class BundledBoosting(HistGradientBoostingClassifier):
     """Turns each run of indicators back into one column of categories, which is five times as
     quick on a table of them. A row between two categories, as SMOTE makes, takes the nearer."""
 
+    decision_function = _on_bundles(HistGradientBoostingClassifier.decision_function)
+    predict = _on_bundles(HistGradientBoostingClassifier.predict)
+    predict_proba = _on_bundles(HistGradientBoostingClassifier.predict_proba)
+    staged_decision_function = _on_bundles(HistGradientBoostingClassifier.staged_decision_function)
+    staged_predict = _on_bundles(HistGradientBoostingClassifier.staged_predict)
+    staged_predict_proba = _on_bundles(HistGradientBoostingClassifier.staged_predict_proba)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        is_plain = isinstance(X, np.ndarray) and np.isfinite(X).all()
+        is_plain = isinstance(X, np.ndarray)
         self._bundles = _find_bundles(X) if is_plain else []
         self._edges = self._weighted_edges(X, y, sample_weight) if is_plain else {}
         return super().fit(self._bundled(X), y, sample_weight)
@@ -26,7 +40,7 @@ class BundledBoosting(HistGradientBoostingClassifier):
     def _weighted_edges(self, X: Floats, y: Any, weights: Any) -> dict[int, Floats]:
         """Bins of equal weight, from one sort of a column. scikit-learn 1.9 sorts it once for each
         bin, which takes several times as long as growing the trees."""
-        if weights is None and self.class_weight is None:
+        if (weights is None and self.class_weight is None) or len(X) > _MOST_SORTED_ROWS:
             return {}
         weights = compute_sample_weight(self.class_weight, y) * (1 if weights is None else weights)
         shares, bundled = np.arange(1, self.max_bins) / self.max_bins, np.r_[0:0, *self._bundles]
@@ -36,16 +50,8 @@ class BundledBoosting(HistGradientBoostingClassifier):
             if len(np.unique(X[:, at])) > self.max_bins
         }
 
-    def decision_function(self, X: Any) -> Floats:
-        return super().decision_function(self._bundled(X))
-
-    def predict_proba(self, X: Any) -> Floats:
-        return super().predict_proba(self._bundled(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        return super().predict(self._bundled(X))
-
     def _bundled(self, X: Any) -> Any:
+        """Bins in place of the numbers that have edges, and categories in place of the runs."""
         if self._edges:
             X = np.array(X, dtype=np.float64, order="F")
             for at, edges in self._edges.items():

@@ -1,5 +1,6 @@
 """Resampling made safe: inside `fit`, with calibrated probabilities and a tuned threshold."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -143,10 +144,9 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         seed = as_seed(self.random_state)
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
         self.encoder_, matrix = self._encoded(X, table)
-        sampler, wants_table = self._sampler_for_folds()
-        rows = Rows(X if wants_table else matrix, labels.classes[labels.codes], design)
-        encoder, rng = self.encoder_ if wants_table else None, np.random.default_rng(seed)
-        trainer = Trainer(seeded(self.estimator, seed), sampler, encoder, self.n_draws, rng)
+        sampler, given, prepare = self._sampling(X, matrix, n_rows)
+        rows, rng = Rows(given, labels.classes[labels.codes], design), np.random.default_rng(seed)
+        trainer = Trainer(seeded(self.estimator, seed), sampler, prepare, self.n_draws, rng)
 
         def fit_on(chosen: Integers) -> list[Any]:
             return trainer.team(rows.take(chosen), labels.take(chosen))
@@ -201,17 +201,18 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             return None, X
         return encoder, matrix
 
-    def _sampler_for_folds(self) -> tuple[Any, bool]:
-        """The sampler, and whether it gets the table as it is although the classifier does not."""
+    def _sampling(self, X: Any, matrix: Any, n_rows: int) -> tuple[Any, Any, Callable[[Any], Any]]:
+        """The sampler, what it draws from, and the step from a draw to the classifier's input."""
         sampler = self.sampler
         if type(sampler) is RandomUnderSampler and not sampler.replacement:
-            # The same draws, without a dozen sorts of the labels for each.
-            return TableAdapter(sampler, random_state=sampler.random_state), False
+            # The same draws, without a copy of each fold and a dozen sorts of its labels.
+            sampler = TableAdapter(sampler, random_state=sampler.random_state)
+            return sampler, np.arange(n_rows)[:, None], lambda rows: take_rows(matrix, rows[:, 0])
         if sampler is None or self.encoder_ is None or needs_numbers(sampler):
-            return sampler, False
+            return sampler, matrix, lambda drawn: drawn
         if isinstance(sampler, TableSampler):  # a fold may not show an identifier as one
             sampler = clone(sampler).set_params(ignore=list(_unused(self.encoder_)))
-        return sampler, True
+        return sampler, X, self.encoder_.transform
 
     def _learn_from(self, scores: Floats, codes: Integers, weights: Floats | None) -> None:
         self._calibration, self.threshold_ = calibration(scores, codes, weights), None

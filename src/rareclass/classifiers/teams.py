@@ -1,6 +1,6 @@
 """Teams of classifiers, each member fitted on a draw of its own from the same rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,15 +20,13 @@ from rareclass.samplers.counts import with_enough_neighbours
 class Trainer:
     estimator: Any
     sampler: Any
-    encoder: Any  # fitted, for what the sampler draws; or None
+    prepare: Callable[[Any], Any]  # from the X that the sampler draws to the classifier's
     n_draws: int
     rng: np.random.Generator
 
     def team(self, rows: Rows, labels: Labels) -> list[Any]:
-        draws: Iterable[Rows] = [rows] if self.sampler is None else self._draws(rows, labels)
-        if self.encoder is not None:
-            draws = (replace(each, X=self.encoder.transform(each.X)) for each in draws)
-        return [each.fit(clone(self.estimator)) for each in draws]
+        draws = [rows] if self.sampler is None else self._draws(rows, labels)
+        return [replace(each, X=self.prepare(each.X)).fit(clone(self.estimator)) for each in draws]
 
     def _draws(self, rows: Rows, labels: Labels) -> Iterator[Rows]:
         """Together they have no more rows than were given, unless there is only one."""
