@@ -238,8 +238,9 @@ def test_folds_stop_once_enough_rare_rows_are_held_out(enough, n_fits, monkeypat
     assert len(fitted(Recorder(), RandomUnderSampler(), enough_held_out=enough).estimators_) == 20
 
 
-def test_random_undersampling_draws_the_rows_that_imbalanced_learn_would():
-    sampler = RandomUnderSampler(sampling_strategy=0.5, random_state=3)
+@pytest.mark.parametrize("strategy", [0.5, "majority", {0: 99}, lambda y: {0: y.sum()}])
+def test_random_undersampling_draws_the_rows_that_imbalanced_learn_would(strategy):
+    sampler = RandomUnderSampler(sampling_strategy=strategy, random_state=3)
     (model,) = fitted(Recorder(), sampler, n_draws=1).estimators_
     assert sorted(model.seen_.tolist()) == sorted(sampler.fit_resample(*TRAIN)[0].tolist())
 
@@ -277,6 +278,13 @@ def test_arrays_and_lists_with_text_are_read_as_frames_are(sampler):
         tables.pop()
     shares = [fitted(None, sampler, (X, TRAIN[1][:1500]), cv=2).predict_proba(X) for X in tables]
     np.testing.assert_allclose(shares[1:], shares[:-1])
+
+
+def test_a_column_of_an_array_that_the_sampler_ignores_is_kept_from_the_classifier_too():
+    X, y = TRAIN
+    model = fitted(sampler=RadialUndersampler(ignore=[4]), data=(np.column_stack([X, y]), y), cv=2)
+    shares = [model.predict_proba(np.column_stack([X, last])) for last in (y, 1 - y)]
+    np.testing.assert_array_equal(*shares)
 
 
 def test_numbers_stored_as_objects_are_the_same_numbers():

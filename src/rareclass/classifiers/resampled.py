@@ -187,19 +187,24 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _encoded(self, X: Any, table: Input) -> tuple[TableEncoder | None, Any]:
         """The encoder, if one is needed, and `X` for the classifier. It never sees a label, so it
         cannot flatter the held-out scores, and one serves all folds."""
-        if has_pipeline(self.estimator) or not isinstance(table.values, pd.DataFrame):
-            return None, X
         ignore, declared = (getattr(self.sampler, name, None) for name in ("ignore", "categorical"))
+        names_columns = not (ignore is None and declared is None)
+        is_mixed = isinstance(table.values, pd.DataFrame)
+        if has_pipeline(self.estimator) or not (is_mixed or names_columns):
+            return None, X
         encoder = TableEncoder(ignore=ignore, categorical=declared).set_output(transform="default")
         matrix, unused = encoder.fit_transform(X), _unused(encoder)
         if guessed := {name: why for name, why in unused.items() if why != "ignored"}:
             warn(f"Left out of the model: {listed(guessed)}.", LeftOutWarning)
-        frame = table.values.infer_objects()
+        if names_columns or unused or not self._takes_as_it_is(table.values.infer_objects()):
+            return encoder, matrix
+        return None, X
+
+    def _takes_as_it_is(self, frame: pd.DataFrame) -> bool:
         is_numeric = all(dtype.kind in "iufb" for dtype in frame.dtypes)
-        is_usable = get_tags(self).input_tags.allow_nan or not frame.isna().any(axis=None)
-        if is_numeric and is_usable and declared is None and not unused:
-            return None, X
-        return encoder, matrix
+        return is_numeric and (
+            get_tags(self).input_tags.allow_nan or not frame.isna().any(axis=None)
+        )
 
     def _sampling(self, X: Any, matrix: Any, n_rows: int) -> tuple[Any, Any, Callable[[Any], Any]]:
         """The sampler, what it draws from, and the step from a draw to the classifier's input."""
