@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.combine import SMOTEENN, SMOTETomek
-from imblearn.over_sampling import SMOTE, RandomOverSampler
-from imblearn.under_sampling import EditedNearestNeighbours
+from imblearn.over_sampling import SMOTE, SMOTENC, BorderlineSMOTE, RandomOverSampler
+from imblearn.under_sampling import ClusterCentroids, EditedNearestNeighbours, RandomUnderSampler
 from plain import blobs, standardised
 from scipy import sparse
 
@@ -150,6 +150,9 @@ def test_the_adapter_follows_the_samplers_own_strategy():
     ("adapter", "message"),
     [
         (TableAdapter(SMOTEENN()), "give the second as cleaner="),
+        (TableAdapter(SMOTENC([0])), "in categorical="),
+        (TableAdapter(SMOTE(), ClusterCentroids()), "cleaner must only remove rows"),
+        (TableAdapter(SMOTE(), RandomUnderSampler(replacement=True)), "not supported"),
         (TableAdapter(RandomOverSampler(shrinkage=1)), "not supported"),
         (TableAdapter(EditedNearestNeighbours(), ratio=0.5), "takes no ratio"),
     ],
@@ -157,3 +160,43 @@ def test_the_adapter_follows_the_samplers_own_strategy():
 def test_what_the_adapter_cannot_honour_is_refused(adapter, message):
     with pytest.raises(ValueError, match=message):
         adapter.fit_resample(*blobs())
+
+
+@pytest.mark.parametrize(
+    "adapter",
+    [
+        TableAdapter(SMOTE(random_state=3)),
+        TableAdapter(RandomUnderSampler(random_state=3)),
+        TableAdapter(SMOTE(sampling_strategy=0.5), RandomUnderSampler(), random_state=3),
+    ],
+    ids=repr,
+)
+def test_one_seed_makes_the_result_repeatable(adapter):
+    np.testing.assert_array_equal(*(adapter.fit_resample(*blobs())[0] for _ in range(2)))
+
+
+def test_a_cleaners_counts_go_by_the_users_labels():
+    X, y = blobs((200, 40, 30))
+    adapter = TableAdapter(SMOTE(), RandomUnderSampler(sampling_strategy={1: 50}))
+    assert np.bincount(adapter.fit_resample(X, y + 1)[1]).tolist() == [0, 50, 200, 200]
+
+
+@pytest.mark.parametrize("kind", [SMOTE, BorderlineSMOTE])
+def test_a_small_class_that_is_left_alone_costs_no_other_its_neighbours(kind):
+    X, y = blobs((90, 30, 1))
+    adapter = TableAdapter(kind(sampling_strategy={1: 60}), standardize=False, random_state=1)
+    expected = kind(sampling_strategy={1: 60}, random_state=1).fit_resample(X, y)[0]
+    np.testing.assert_allclose(adapter.fit_resample(X, y)[0], expected)
+
+
+def test_only_the_class_with_too_few_rows_gets_fewer_neighbours():
+    X, y = blobs((90, 30, 2))
+    rows, labels = build("smote", standardize=False).fit_resample(X, y)
+    expected = SMOTE(sampling_strategy={1: 90}, random_state=0).fit_resample(X, y)[0]
+    np.testing.assert_allclose(rows[: len(expected)], expected)
+    assert np.bincount(labels).tolist() == [90, 90, 90]
+
+
+def test_a_number_of_neighbours_from_a_numpy_grid(mixed):
+    one, other = (build("smote", k_neighbors=k).fit_resample(*mixed)[0] for k in (3, np.int64(3)))
+    pd.testing.assert_frame_equal(one, other)

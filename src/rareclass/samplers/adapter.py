@@ -1,16 +1,18 @@
 """imbalanced-learn's samplers, on tables that they cannot take themselves."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
+from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 from imblearn.over_sampling.base import BaseOverSampler
 from imblearn.under_sampling import RandomUnderSampler
 from imblearn.under_sampling.base import BaseCleaningSampler, BaseUnderSampler
 from sklearn.base import clone
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 
 from rareclass._containers import take_rows
+from rareclass._estimators import seeded
 from rareclass._features.encoded import Encoded
 from rareclass._features.inputs import unread_input
 from rareclass._kernels.lanes import Integers
@@ -18,7 +20,7 @@ from rareclass._kernels.points import stack
 from rareclass._labels import Labels
 from rareclass._parameters import check_count
 from rareclass.samplers.base import TableSampler
-from rareclass.samplers.counts import refuse_stray_class, usable_neighbours, with_enough_neighbours
+from rareclass.samplers.counts import refuse_stray_class, strategy_by_code, with_enough_neighbours
 from rareclass.samplers.new_rows import NewRows
 from rareclass.samplers.origins import nearest_in_class
 from rareclass.samplers.smote import smote
@@ -41,8 +43,10 @@ class TableAdapter(TableSampler):
         An undersampler, cleaner or oversampler. Its own `sampling_strategy` gives the targets.
     cleaner : imbalanced-learn sampler, optional
         Applied afterwards to all rows, old and new, as in SMOTEENN.
-    ratio, standardize, ignore, categorical, random_state
+    ratio, standardize, ignore, categorical
         As for `RadialUndersampler`.
+    random_state : int or RandomState, optional
+        By default, the sampler's own.
 
     Attributes
     ----------
@@ -108,8 +112,16 @@ class TableAdapter(TableSampler):
                 f"sampler must be an undersampler, cleaner or oversampler, not {self.sampler!r}. "
                 "To combine two, give the second as cleaner=."
             )
-        if getattr(self.sampler, "replacement", False) or getattr(self.sampler, "shrinkage", None):
-            raise ValueError("A sampler's replacement and shrinkage are not supported.")
+        if isinstance(self.sampler, SMOTEN | SMOTENC):
+            raise ValueError(
+                "Use SMOTE(), and name any categories held as numbers in categorical=."
+            )
+        removes = isinstance(self.cleaner, BaseUnderSampler | BaseCleaningSampler)
+        if self.cleaner is not None and not (removes and _selects(self.cleaner)):
+            raise ValueError(f"cleaner must only remove rows, unlike {self.cleaner!r}.")
+        for each in (self.sampler, self.cleaner):
+            if getattr(each, "replacement", False) or getattr(each, "shrinkage", None):
+                raise ValueError("A sampler's replacement and shrinkage are not supported.")
         if self._cleans and self.ratio != 1:
             raise ValueError(f"{type(self.sampler).__name__} takes no ratio.")
 
@@ -131,7 +143,8 @@ class TableAdapter(TableSampler):
         return {code: count for code, count in targets.items() if count != labels.counts[code]}
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        rng = check_random_state(self.random_state)
+        own_seed = getattr(self.sampler, "random_state", None)
+        rng = check_random_state(own_seed if self.random_state is None else self.random_state)
         if self.is_blind:
             labels, targets = self._prepare_blind(X, y)
             kept, seeds = _drawn(labels, self._changes(labels, targets), rng)
@@ -148,9 +161,7 @@ class TableAdapter(TableSampler):
                 raise _UnsuitableError("No column is left to measure distances on.")
             kept, new = self._sample(table, labels, targets, rng)
             if self.cleaner is not None:
-                kept, new = _cleaned(
-                    _cleaner_by_code(self.cleaner, labels), table, labels, kept, new
-                )
+                kept, new = _cleaned(seeded(self.cleaner, rng), table, labels, kept, new)
         except (ValueError, RuntimeError) as error:
             smallest = f", where {labels.describe(int(labels.counts.argmin()))}"
             where = "" if isinstance(error, _UnsuitableError) else smallest
@@ -174,8 +185,9 @@ class TableAdapter(TableSampler):
         everyone, encoder = np.arange(len(table)), table.encoder
         if not (targets or self._cleans):
             return everyone, NewRows.copies(everyone[:0], table)
-        is_plain_smote = type(self.sampler) is SMOTE and isinstance(self.sampler.k_neighbors, int)
-        selects = self.sampler.__sklearn_tags__().sampler_tags.sample_indices
+        k = getattr(self.sampler, "k_neighbors", None)
+        is_plain_smote = type(self.sampler) is SMOTE and isinstance(k, Integral)
+        selects = _selects(self.sampler)
         if self._grows and table.codes and not selects and (table.is_sparse or not is_plain_smote):
             names = ", ".join(repr(encoder.names[at]) for at in encoder.levels)
             raise _UnsuitableError(
@@ -183,9 +195,8 @@ class TableAdapter(TableSampler):
                 "Ignore them, or try rbo or smote."
             )
         if is_plain_smote:
-            check_count(self.sampler.k_neighbors, "k_neighbors")
-            k = usable_neighbours(self.sampler.k_neighbors, int(labels.counts.min()))
-            return everyone, smote(table, labels, targets, k, rng)
+            check_count(k, "k_neighbors")
+            return everyone, smote(table, labels, targets, int(self.sampler.k_neighbors), rng)
 
         sampler, given = self._configured(labels, targets, rng), encoder.matrix(table.points())
         if selects:
@@ -197,21 +208,19 @@ class TableAdapter(TableSampler):
             kept, (made, codes) = everyone, _interpolated(sampler, given, labels, targets, rng)
         else:  # such as centroids, which stand in for the whole class
             made, codes = sampler.fit_resample(given, labels.codes)
+            kept = everyone[~np.isin(labels.codes, list(targets))]
             new = np.flatnonzero(np.isin(codes, list(targets)))
-            kept, made, codes = (
-                everyone[~np.isin(labels.codes, list(targets))],
-                made[new],
-                codes[new],
-            )
+            made, codes = made[new], codes[new]
         return kept, NewRows.at(made, nearest_in_class(given, labels.codes, made, codes), table)
 
     def _configured(self, labels: Labels, targets: dict[int, int], rng: Any) -> Any:
-        sampler = _cleaner_by_code(self.sampler, labels) if self._cleans else clone(self.sampler)
+        strategy = self.sampler.sampling_strategy
+        strategy = strategy_by_code(strategy, labels) if self._cleans else targets
+        sampler = clone(self.sampler).set_params(sampling_strategy=strategy)
         if "random_state" in sampler.get_params(deep=False):
             sampler.set_params(random_state=rng)
-        if not self._cleans:
-            sampler.set_params(sampling_strategy=targets)
-        return with_enough_neighbours(sampler, int(labels.counts.min()))
+        searched = labels.counts[list(targets)] if self._grows else labels.counts
+        return with_enough_neighbours(sampler, int(searched.min()))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -219,18 +228,18 @@ class TableAdapter(TableSampler):
         return tags
 
 
-def _cleaner_by_code(cleaner: Any, labels: Labels) -> Any:
-    strategy = cleaner.sampling_strategy
-    if isinstance(strategy, list):
-        strategy = [labels.code_of(label) for label in strategy]
-    return clone(cleaner).set_params(sampling_strategy=strategy)
+def _selects(sampler: Any) -> bool:
+    """Whether each row that it returns is one that it was given."""
+    return get_tags(sampler).sampler_tags.sample_indices
 
 
 def _cleaned(
     cleaner: Any, table: Encoded, labels: Labels, kept: Integers, new: NewRows
 ) -> tuple[Integers, NewRows]:
     together = table.encoder.matrix(stack([table.points(kept), new.points(table)]))
-    cleaner.fit_resample(together, labels.codes[np.append(kept, new.seeds)])
+    labels = labels.take(np.append(kept, new.seeds))
+    cleaner.set_params(sampling_strategy=strategy_by_code(cleaner.sampling_strategy, labels))
+    cleaner.fit_resample(together, labels.codes)
     left = np.sort(cleaner.sample_indices_)
     return kept[left[left < len(kept)]], new.take(left[left >= len(kept)] - len(kept))
 

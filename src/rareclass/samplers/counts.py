@@ -1,6 +1,7 @@
 """How many rows each class should end with. `ratio` means the same here for every method."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from imblearn.over_sampling import ADASYN
@@ -19,10 +20,7 @@ def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -
     `direction` is "under-sampling" or "over-sampling", as in imbalanced-learn.
     """
     check_share(ratio, "ratio")
-    if callable(strategy):
-        strategy = strategy(labels.classes[labels.codes])
-    if isinstance(strategy, dict):
-        strategy = _by_code(strategy, labels)
+    strategy = strategy_by_code(strategy, labels)
     if strategy == "auto":  # the usual case needs no pass over the labels
         grows = direction == "over-sampling"
         fixed = labels.counts.argmax() if grows else labels.counts.argmin()
@@ -40,7 +38,14 @@ def target_counts(labels: Labels, strategy: Any, ratio: float, direction: str) -
     return targets
 
 
-def _by_code(strategy: dict[Any, Any], labels: Labels) -> dict[int, int]:
+def strategy_by_code(strategy: Any, labels: Labels) -> Any:
+    """A `sampling_strategy` that names classes by their codes, and not by the user's labels."""
+    if callable(strategy):
+        strategy = strategy(labels.classes[labels.codes])
+    if isinstance(strategy, list):
+        return [labels.code_of(label) for label in strategy]
+    if not isinstance(strategy, dict):
+        return strategy
     for count in strategy.values():
         if count != int(count):
             raise ValueError(f"sampling_strategy takes whole numbers of rows, not {count!r}.")
@@ -80,9 +85,9 @@ class ShareOfGap:
 def with_enough_neighbours(sampler: Any, smallest_class: int) -> Any:
     """Some samplers look for neighbours within the smallest class, which may have too few rows."""
     name = "n_neighbors" if isinstance(sampler, ADASYN | NearMiss) else "k_neighbors"
-    if isinstance(wanted := getattr(sampler, name, None), int):
+    if isinstance(wanted := getattr(sampler, name, None), Integral):
         rows = smallest_class + isinstance(sampler, NearMiss)  # it looks from another class
-        sampler.set_params(**{name: usable_neighbours(wanted, rows)})
+        sampler.set_params(**{name: usable_neighbours(int(wanted), rows)})
     return sampler
 
 

@@ -36,15 +36,15 @@ def _origins(sampler: Any, X: Any, y: np.ndarray, new_X: Any, new_y: np.ndarray)
 
     Where the sampler does not say, a row derives from the nearest given row of its class.
     """
-    kept = getattr(sampler, "sample_indices_", np.arange(len(y)))
-    told = np.append(kept, getattr(sampler, "seed_indices_", kept[:0]))
+    everyone = np.arange(len(y))
     if hasattr(sampler, "sample_indices_") or hasattr(sampler, "seed_indices_"):
-        return told
+        kept = getattr(sampler, "sample_indices_", everyone)
+        return np.append(kept, getattr(sampler, "seed_indices_", kept[:0]))
     old, new = (check_array(each, accept_sparse="csr") for each in (X, new_X))
     # Oversamplers put the given rows first, and duplicates among those must keep their places.
     is_first = len(new_y) >= len(y) and not (old != new[: len(y)]).sum()
     n_first = len(y) if is_first else 0
-    return np.append(told[:n_first], nearest_in_class(old, y, new[n_first:], new_y[n_first:]))
+    return np.append(everyone[:n_first], nearest_in_class(old, y, new[n_first:], new_y[n_first:]))
 
 
 def nearest_in_class(old: Any, old_y: np.ndarray, new: Any, new_y: np.ndarray) -> Integers:

@@ -9,6 +9,7 @@ from rareclass._kernels.lanes import Integers
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._labels import Labels
 from rareclass._threads import Workers
+from rareclass.samplers.counts import usable_neighbours
 from rareclass.samplers.new_rows import NewRows, Steps
 
 
@@ -20,20 +21,22 @@ def smote(table: Encoded, labels: Labels, targets: dict[int, int], k: int, rng: 
     """
     members = [np.flatnonzero(labels.codes == code) for code in targets]
     rows = np.concatenate(members)
-    points, parts, first = table.points(rows), [], 0
+    points, neighbours, parts, first = table.points(rows), [], [], 0
     with Workers(None) as workers:
         for count, target in zip(map(len, members), targets.values(), strict=True):
-            near = nearest_others(points.part(first, first + count), np.arange(count), k, workers)
+            part, n_near = points.part(first, first + count), usable_neighbours(k, count)
+            near = first + nearest_others(part, np.arange(count), n_near, workers)
             pairs = rng.randint(near.size, size=target - count)
-            parts.append((first + near, first * k + pairs, rng.uniform(size=len(pairs))))
+            parts.append((first + pairs // n_near, near.take(pairs), rng.uniform(size=len(pairs))))
+            neighbours.append(near)
             first += count
-    neighbours, pairs, shares = map(np.concatenate, zip(*parts, strict=True))
-    own, other, is_past_half = pairs // k, neighbours.take(pairs), shares > 0.5
+    own, other, shares = map(np.concatenate, zip(*parts, strict=True))
+    is_past_half = shares > 0.5
     starts, stops = np.where(is_past_half, other, own), np.where(is_past_half, own, other)
     ends = points.values if points.is_sparse else points.values[:, : points.n_numeric].copy()
     seeds, donors = rows[starts], {}
     for at, codes in zip(table.encoder.levels, table.codes, strict=True):
-        winners = _winners(rows[neighbours], codes)[own]
+        winners = np.concatenate([_winners(rows[near], codes) for near in neighbours])[own]
         donors[at] = np.where(codes[winners] == codes[seeds], seeds, winners)
     return NewRows(seeds, Steps(ends, starts, stops, np.minimum(shares, 1 - shares)), donors)
 
