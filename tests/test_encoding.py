@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from plain import squared_distances
 from scipy import sparse
 
@@ -47,3 +48,10 @@ def test_the_plain_form_encodes_like_the_table(mixed):
         TableEncoder(categorical=codes).fit(plain[:150]).transform(plain[150:]),
         TableEncoder().fit(X[:150]).transform(X[150:]),
     )
+
+
+def test_an_arrays_columns_are_named_as_in_scikit_learn():
+    encoder = TableEncoder().fit([[1.0, "a"], [3.0, "b"]])
+    assert encoder.get_feature_names_out().tolist() == ["x0", "x1=a", "x1=b"]
+    with pytest.raises(ValueError, match="input_features should have length"):
+        encoder.get_feature_names_out(["amount"])

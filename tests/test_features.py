@@ -242,3 +242,13 @@ def test_arrow_dictionaries_of_numbers_are_categories(in_pandas):
     table = pa.table({"shop": pa.array([1, 50, 900, 1]).dictionary_encode()})
     X = table.to_pandas(types_mapper=pd.ArrowDtype) if in_pandas else table
     assert distances(X)[0].tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("wrap", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("value", "standardize"), [(-1.7e308, True), (1e200, False)])
+def test_a_value_that_would_overflow_distances_is_refused(wrap, value, standardize):
+    X = np.eye(50)
+    X[:, 0], X[7, 3] = 1, value
+    with pytest.raises(CellError, match=r"Column 3 has a value too large.*first in row 7"):
+        left_out(wrap(X), standardize=standardize)
+    assert left_out(wrap(X), standardize=standardize, ignore=[3])[3] == "ignored"

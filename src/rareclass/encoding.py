@@ -1,17 +1,15 @@
 """Any table as the matrix that a scikit-learn classifier needs."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rareclass._features import Encoder
 from rareclass._features.inputs import read_input
 from rareclass._kernels.points import Points
 from rareclass._parameters import check_count
-from rareclass.errors import LeftOutWarning
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -72,8 +70,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_count(self.max_levels, "max_levels", least=0)
         encoder = Encoder(self.standardize, self.ignore, self.categorical)
         # The warning asks that such columns be kept from later steps, which is this step's work.
-        with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-            points = encoder.fit_transform(X)
+        points = encoder.fit(X, warns=False).points()
         validate_data(self, X, skip_check_array=True)
         self._encoder, self.left_out_ = encoder, encoder.left_out
         sizes = [] if points.is_sparse else [len(each) + 2 for each in encoder.levels.values()]
@@ -103,9 +100,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A number's own name, and `name=category` for each category."""
-        check_is_fitted(self)
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         encoder = self._encoder
-        names = encoder.names if input_features is None else input_features
         levels = [
             f"{names[at]}={level}"
             for at, known in encoder.levels.items()

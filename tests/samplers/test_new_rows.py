@@ -120,7 +120,7 @@ def test_rows_of_mixed_values(sampler, wrap):
 
 @pytest.mark.parametrize("width", [5, 400])
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array])
-@pytest.mark.parametrize("dtype", [np.float32, np.uint16])
+@pytest.mark.parametrize("dtype", [np.float32, np.longdouble, np.uint16])
 def test_sparse_comes_back_in_its_format_and_type(sampler, kind, width, dtype):
     X = kind(5000 * sparse.random_array((60, width), density=3 / width, rng=0), dtype=dtype)
     grown, _ = sampler.fit_resample(X, np.arange(60) < 10)
@@ -164,3 +164,45 @@ def test_an_untidy_sparse_matrix_grows_as_a_tidy_one_and_is_left_alone(sampler, 
     assert (grown != sampler.fit_resample(tidy, y)[0]).nnz == 0
     assert grown.indices.dtype == np.int32  # scikit-learn refuses wider ones
     np.testing.assert_array_equal(untidy.data, halves[0])
+
+
+def test_numbers_held_as_text_move_and_stay_text(sampler, convert):
+    X, y = blobs((40, 10))
+    numbers = pd.DataFrame(X[:, :2].round(4), columns=["a", "b"])
+    grown = sampler.fit_resample(convert(numbers.astype({"b": str})), y)[0]["b"].to_list()
+    assert set(map(type, grown)) == {str}
+    np.testing.assert_allclose(np.array(grown, float), sampler.fit_resample(numbers, y)[0]["b"])
+
+
+def test_arrow_columns_that_may_not_be_null_stay_so_unless_they_are_emptied(sampler):
+    X, y = blobs((40, 10))
+    fields = [pa.field("x", pa.float64(), False), pa.field("claim", pa.int64(), False)]
+    grown = sampler.fit_resample(pa.table([X[:, 0], range(50)], schema=pa.schema(fields)), y)[0]
+    assert grown.schema == pa.schema([fields[0], fields[1].with_nullable(True)])
+    assert grown["claim"].to_pylist() == [*range(50), *[None] * 30]
+
+
+@pytest.mark.parametrize("method", ["rbo", "smote", "rbu", "rus"])
+def test_arrow_string_views(method):
+    X, y = blobs((40, 10))
+    texts = {"plan": list("abcde" * 10), "code": [f"c{at}" for at in range(50)]}
+    plain, sampler = pa.table({"x": X[:, 0], **texts}), METHODS[method].build(random_state=0)
+    views = pa.table({"x": X[:, 0]} | {at: pa.array(texts[at], pa.string_view()) for at in texts})
+    grown = sampler.fit_resample(views, pa.chunked_array([list(map(str, y))], pa.string_view()))[0]
+    assert grown.schema == views.schema
+    assert grown.to_pylist() == sampler.fit_resample(plain, y)[0].to_pylist()
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(50, dtype=np.uint64) + 2**60),
+        pd.Index(np.arange(50, dtype=np.uint64) + 2**63),
+        pd.MultiIndex.from_product([range(10), list("abcde")]),
+    ],
+)
+def test_y_keeps_an_index_that_x_does_not_share(sampler, index):
+    X, y = blobs((40, 10))
+    labels = sampler.fit_resample(pd.DataFrame(X), pd.Series(y, index))[1]
+    assert labels.index[:50].tolist() == index.tolist()
+    assert labels.index.is_unique

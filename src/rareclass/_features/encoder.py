@@ -13,12 +13,14 @@ from rareclass._features.encoded import Encoded
 from rareclass._features.inputs import Input, read_input
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
-from rareclass.errors import LeftOutWarning, warn
+from rareclass.errors import CellError, LeftOutWarning, warn
 
 # A sparse matrix is made dense only if it is this narrow, or this full.
 _NARROW = 32
 _FULL = 1 / 8
 _FEW_COORDINATES = 256
+# Past these, a difference or a squared distance could overflow.
+_LARGEST, _LARGEST_UNSCALED = 1e307, 1e150
 
 
 class Encoder:
@@ -50,8 +52,11 @@ class Encoder:
         """Positions of the dates and durations."""
         return [at for at, kind in self.kinds.items() if kind in (Kind.DATE, Kind.DURATION)]
 
-    def fit(self, X: Any, once: bool = False) -> Encoded:
-        """`once` promises that `transform` will not be called, which can save finding medians."""
+    def fit(self, X: Any, once: bool = False, warns: bool = True) -> Encoded:
+        """`once` promises that `transform` will not be called, which can save finding medians.
+
+        `warns` asks for a `LeftOutWarning` about columns that were left out on a guess.
+        """
         table = read_input(X)
         self.names, self._was_frame = table.names, table.is_frame
         floats, codes = self._learn_columns(table)
@@ -61,8 +66,10 @@ class Encoder:
         numbers = scaling.filled(given, self._medians) if has_missing else given
         self.scaling = scaling.Scaling.learn(numbers, self.standardize)
         self.measured = self._numeric[self.scaling.varies]
+        self._refuse_overflow(numbers)
         self.kinds |= dict.fromkeys(self._numeric[~self.scaling.varies].tolist(), Kind.CONSTANT)
-        self._warn_of_guesses()
+        if warns:
+            self._warn_of_guesses()
         return Encoded(self, table, given, numbers, codes)
 
     def fit_transform(self, X: Any, once: bool = False) -> Points:
@@ -197,6 +204,13 @@ class Encoder:
         cells, levels = columns.factorize(table.column(at))
         recoded = columns.recode(levels, known)
         return np.append(np.where(recoded < 0, len(known) + 1, recoded), len(known))[cells]
+
+    def _refuse_overflow(self, numbers: Any) -> None:
+        limit = _LARGEST if self.standardize else _LARGEST_UNSCALED
+        if max(-self.scaling.low.min(initial=0), self.scaling.high.max(initial=0)) > limit:
+            rows, axes = (abs(numbers[:, self.scaling.varies]) > limit).nonzero()
+            name = self.names[self.measured[axes[0]]]
+            raise CellError(f"a value too large to measure (over {limit:g})", name, int(rows[0]))
 
     def _warn_of_guesses(self) -> None:
         guessed = (Kind.IDENTIFIER, Kind.FREE_TEXT, Kind.NESTED)

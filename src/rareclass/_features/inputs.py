@@ -59,10 +59,15 @@ class Input:
         raise ValueError(f"{parameter} names {column!r}, which is not a column. {hint}")
 
 
+def without_views(cells: Any) -> Any:
+    """Polars hands its text to Arrow as views, which Arrow cannot select from nor pandas hold."""
+    return cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
+
+
 def pandas_series(series: nw.Series[Any]) -> pd.Series:
     if series.dtype == nw.Object or series.dtype in (nw.Int128, nw.UInt128):
         return pd.Series(series.to_list(), dtype=object, name=series.name)
-    cells = series.to_arrow()
+    cells = without_views(series.to_arrow())
     if pa.types.is_dictionary(cells.type):  # pandas cannot take the unsigned codes of Polars
         signed = cells.cast(pa.dictionary(pa.int32(), cells.type.value_type))
         return signed.to_pandas().rename(series.name)
@@ -83,6 +88,7 @@ def pandas_frame(X: Any) -> pd.DataFrame | None:
     """A view of any kind of data frame as a pandas one, or None if `X` is no frame."""
     if not isinstance(frame := _any_frame(X), nw.DataFrame):
         return frame
+    # One block is quicker to read, but could not tell NaN from null.
     if set(frame.schema.dtypes()) == {nw.Float64} and not np.isnan(cells := frame.to_numpy()).any():
         return pd.DataFrame(cells, columns=frame.columns, copy=False)
     return pd.DataFrame(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rareclass._features.columns import Kind
 from rareclass._kernels.lanes import Floats, Integers
@@ -28,6 +29,8 @@ def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
 
 def shifted_sparse(matrix: Any, rows: Integers, shifts: Any) -> tuple[Any, np.ndarray]:
     """The same for those rows of a CSR array, and which of them changed."""
+    if matrix.dtype == np.longdouble:  # which Numba lacks
+        matrix = sparse.csr_array(matrix, dtype=np.float64)
     moved, steps = side_by_side(matrix, rows, shifts, np.arange(len(rows)))
     old, moved.data = moved.data, shifted_numbers(moved.data, steps)
     changed, differs = np.diff(moved.indptr) > 0, (moved.data != old) & (old == old)
@@ -60,4 +63,6 @@ def shifted_cells(cells: Any, kind: Kind, shifts: Floats) -> tuple[Any, np.ndarr
 def _shifted_object(value: Any, shift: float, kind: Kind) -> Any:
     if isinstance(value, Decimal):
         return (value + Decimal(shift)).quantize(value) if value.is_finite() else value
+    if isinstance(value, str):
+        return str(float(value) + shift)
     return int(value) + round(shift) if kind is Kind.INTEGER else value + shift

@@ -30,8 +30,12 @@ def assemble(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any,
         grown, changed = _grow_numbers(cells.to_numpy(), kept, new)
         return _as_frame(grown, X, np.append(kept, new.seeds)), changed
     columns, changed = _changed_columns(table, new)
-    grow = _grow_pandas if cells is X else _grow_other_frame
-    return grow(X, kept, new.seeds, columns, table.identifiers()), changed
+    if cells is X:
+        return _grow_pandas(X, kept, new.seeds, columns, table.identifiers()), changed
+    columns = {at: pa.array(pd.Series(column)) for at, column in columns.items()}
+    columns |= {at: pa.nulls(len(new.seeds)) for at in table.identifiers()}
+    grow = _grow_arrow if isinstance(X, pa.Table) else _grow_other_frame
+    return grow(X, kept, new.seeds, columns), changed
 
 
 def label_new_rows(given: tuple[Any, Any], grown: tuple[Any, Any], n_new: int) -> None:
@@ -41,7 +45,8 @@ def label_new_rows(given: tuple[Any, Any], grown: tuple[Any, Any], n_new: int) -
     if indexed and n_new:
         fresh = _fresh_labels([old.index for old, _ in indexed], n_new)
         for _, new in indexed:
-            new.index = new.index[:-n_new].append(fresh).set_names(new.index.names)
+            head = new.index[:-n_new]
+            new.index = head.append(_like(head, fresh)).set_names(head.names)
 
 
 def _dense(shifts: Any, order: Any) -> np.ndarray:
@@ -82,6 +87,7 @@ def _grow_pandas(
     table = X.take(np.concatenate([kept, seeds])).copy(deep=False)
     for at, tail in columns.items():
         old = table.iloc[:, at]
+        # Documented in spite of its name, and unlike `pd.concat` it builds no index.
         cells = tail._concat_same_type([old.array[: len(kept)], tail])
         table.isetitem(at, pd.Series(cells, table.index, old.dtype, copy=False))
     for at in blank:
@@ -92,26 +98,22 @@ def _grow_pandas(
     return table
 
 
-def _grow_other_frame(
-    X: Any, kept: Integers, seeds: Integers, columns: dict[int, Any], blank: list[int]
-) -> Any:
+def _grow_arrow(X: pa.Table, kept: Integers, seeds: Integers, columns: dict[int, Any]) -> pa.Table:
+    tail = take_rows(X, seeds)
+    for at, cells in columns.items():
+        field = X.field(at).with_nullable(X.field(at).nullable or cells.null_count > 0)
+        is_blank = cells.type == pa.null()  # not every type has a cast from that
+        cells = pa.nulls(len(seeds), field.type) if is_blank else cells.cast(field.type)
+        tail = tail.set_column(at, field, cells)
+    return pa.concat_tables([take_rows(X, kept), tail], promote_options="default")
+
+
+def _grow_other_frame(X: Any, kept: Integers, seeds: Integers, columns: dict[int, Any]) -> Any:
     frame = nw.from_native(X, eager_only=True)
-    names, types = frame.columns, frame.schema.dtypes()
-    cells = {at: pa.array(pd.Series(column)) for at, column in columns.items()}
-    cells |= {at: pa.nulls(len(seeds)) for at in blank}
-    tail = frame[seeds]
-    if cells:
-        arrow = pa.table({names[at]: values for at, values in cells.items()})
-        replaced = nw.from_arrow(arrow, backend=frame.implementation).to_native()
-        if isinstance(replaced, pa.Table):
-            replaced = replaced.cast(
-                pa.schema([X.schema.field(at).with_nullable(True) for at in cells])
-            )
-            tail = tail.with_columns(*nw.from_native(replaced).iter_columns())
-        else:
-            tail = tail.with_columns(
-                *(nw.from_native(replaced)[names[at]].cast(types[at]) for at in cells)
-            )
+    names, types = frame.columns, frame.schema
+    arrow = pa.table({names[at]: cells for at, cells in columns.items()})
+    replaced = nw.from_arrow(arrow, backend=frame.implementation).iter_columns()
+    tail = frame[seeds].with_columns(*(each.cast(types[each.name]) for each in replaced))
     return nw.concat([frame[kept], tail]).to_native()
 
 
@@ -153,7 +155,7 @@ def _grow_array(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[A
 def _grow_sparse(X: Any, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
     matrix = sparse.csr_array(X)
     tail, changed = shifted_sparse(matrix, new.seeds, new.shifts[:])
-    for at, donors in new.donors.items():
+    for at, donors in new.donors.items():  # swap that column's cells for the donors'
         given = matrix[:, [at]][donors]
         tail.data[tail.indices == at] = 0
         tail += sparse.csr_array((given.data, given.indices + at, given.indptr), tail.shape)
@@ -165,9 +167,16 @@ def _fresh_labels(indexes: list[pd.Index], count: int) -> pd.Index:
     """Index labels that none of `indexes` holds: further integers, or else "new-0", "new-1", ..."""
     if all(index.dtype.kind in "iu" for index in indexes):
         start = max(int(index.max()) for index in indexes) + 1
-        return pd.RangeIndex(start, start + count)
+        if start + count < 2**63:
+            return pd.RangeIndex(start, start + count)
     used = {label for index in indexes for label in index.get_level_values(0)}
     names = (f"new-{number}" for number in range(count + len(used)))
-    fresh = [name for name in names if name not in used][:count]
-    depth = indexes[0].nlevels
-    return pd.MultiIndex.from_arrays([fresh] * depth) if depth > 1 else pd.Index(fresh)
+    return pd.Index([name for name in names if name not in used][:count])
+
+
+def _like(index: pd.Index, labels: pd.Index) -> pd.Index:
+    """Labels in a form that can follow `index` and leave its own as they are."""
+    if isinstance(index, pd.MultiIndex):
+        return pd.MultiIndex.from_arrays([labels] * index.nlevels)
+    is_unsigned = index.dtype.kind == "u" and labels.dtype.kind == "i"
+    return labels.astype(np.uint64) if is_unsigned else labels  # the two kinds would meet as floats
