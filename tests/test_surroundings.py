@@ -36,6 +36,16 @@ def test_kernels_work_where_no_folder_can_be_written():
     assert "Compiling kernels" in run(read_only + POTENTIAL)
 
 
+def test_a_users_own_numba_code_may_belong_to_no_module():
+    own = "f = {}; exec('def f(): return 1', f); import numba; numba.njit(f['f'])()\n"
+    run("import rareclass.potential; " + own + POTENTIAL)
+
+
+def test_disabled_compilation_is_named():
+    with pytest.raises(AssertionError, match=r"ImportError: .* Unset NUMBA_DISABLE_JIT"):
+        run(POTENTIAL, NUMBA_DISABLE_JIT="1")
+
+
 def test_a_report_needs_no_home_folder(tmp_path):
     X, y = blobs(width=2)
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(table := tmp_path / "in.csv")

@@ -17,6 +17,9 @@ from numba.extending import overload_method
 
 from rareclass._progress import announce
 
+if numba.config.DISABLE_JIT:
+    raise ImportError("rareclass's kernels cannot run uncompiled. Unset NUMBA_DISABLE_JIT.")
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there are no reference counts, which threads would contend for.
@@ -33,7 +36,7 @@ class _Notice(event.Listener):
     is_given = False
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__
+        module = compilation.data["dispatcher"].py_func.__module__ or ""  # others compile too
         if not self.is_given and module.startswith(__package__):
             self.is_given = True
             announce("Compiling kernels for this machine. It takes a few seconds.")

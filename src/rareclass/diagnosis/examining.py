@@ -1,6 +1,5 @@
 """Gather the facts about a table."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,6 @@ from rareclass.diagnosis.types import (
     chance_of_allies,
     neighbours,
 )
-from rareclass.errors import LeftOutWarning
 
 _TYPING_STEPS = 1e12  # enough for every positive row of 1,000,000 x 20 with 2% positive
 _LEAST_TYPED = 1000  # gives shares to within about 3 points
@@ -80,8 +78,9 @@ def examine(
     """`diagnose`, with the file and the `lines` that the rows came from, if there was one."""
     check_n_jobs(n_jobs)
     table, encoder = read_input(X), Encoder(True, ignore, categorical)
-    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # the result names them
-        points = encoder.fit_transform(table, once=True)
+    points = encoder.fit(
+        table, once=True, warns=False
+    ).points()  # the result names what is left out
     n_rows = len(points)
     labels = read_labels(y, n_rows)
     code = labels.positive(positive)

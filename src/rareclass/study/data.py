@@ -1,6 +1,5 @@
 """A user's data set, and the checked form in which it goes to the workers."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -12,7 +11,7 @@ from rareclass._features import Encoder
 from rareclass._features.inputs import pandas_frame, read_input
 from rareclass._folds import Design, Fold, make_folds
 from rareclass._labels import Labels, read_labels
-from rareclass.errors import LeftOutWarning, listed
+from rareclass.errors import listed
 from rareclass.study.fingerprint import fingerprint
 from rareclass.study.protocols import Protocol
 
@@ -91,9 +90,8 @@ def prepare(
     ignored = [names[at] for at in table.positions(dataset.ignore, "ignore")]
 
     # Which columns to use is settled once: a resampled fold may not show an identifier as one.
-    encoder = Encoder(False, [*ignored, *roles], dataset.categorical)
-    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-        encoder.fit_transform(table, once=True)
+    encoder = Encoder(ignore=[*ignored, *roles], categorical=dataset.categorical)
+    encoder.fit(table, once=True, warns=False)
     left_out = encoder.left_out | roles
     if not (len(encoder.measured) or encoder.levels):
         raise ValueError(f"No column is left to learn from. Left out: {listed(left_out)}.")
