@@ -37,7 +37,7 @@ def grow(model: Any, matrix: Any, codes: Integers) -> Tree:
     tree.nodes["feature"][places] = fitted.feature[forks]
     tree.nodes["left"][places] = np.arange(1, len(order), 2)
     tree.shares[:] = fitted.value[order, 0]
-    return tree
+    return tree.finished(fitted.node_count)
 
 
 class LeanExtraTrees(ClassifierMixin, BaseEstimator):

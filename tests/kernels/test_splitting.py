@@ -14,11 +14,12 @@ def impurity(y, goes_left):
 
 
 def check(tree, node, X, y):
-    np.testing.assert_allclose(tree.shares[node], [1 - y.mean(), y.mean()])
     splits = [column <= value for column in X.T for value in np.unique(column)[:-1]]
-    feature, threshold, left = tree.nodes[node]
+    feature, threshold, left, outcome = tree.nodes[node]
     assert (left == node) == (not splits or y.var() == 0)
-    if left != node:
+    if left == node:
+        np.testing.assert_allclose(tree.shares[outcome], [1 - y.mean(), y.mean()])
+    else:
         goes_left = X[:, feature] <= threshold
         assert impurity(y, goes_left) == pytest.approx(min(impurity(y, each) for each in splits))
         check(tree, left, X[goes_left], y[goes_left])

@@ -80,7 +80,7 @@ def test_the_goal_takes_in_references_beyond_the_candidates(monkeypatch):
 
 @pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
 def test_judges_follow_their_formulas(monkeypatch, wrap):
-    monkeypatch.setattr(herding_trials, "_WEIGHTS_AT_ONCE", 500)
+    monkeypatch.setattr(herding_trials, "_ROWS_AT_ONCE", 7)
     rng = np.random.default_rng(0)
     rows, subsets = rng.normal(size=(70, 4)), rng.random((3, 50)).argsort()[:, :9]
     own, rivals = Points(wrap(rows[:50]), 4), Points(wrap(rows[50:]), 4)

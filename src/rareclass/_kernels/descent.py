@@ -13,14 +13,14 @@ _CACHED_CELLS = 200_000
 
 
 # One record a node, so that a step costs one cache line. Unsigned indices need no checks.
-_NODE = np.dtype([("feature", np.uint32), ("threshold", np.float32), ("left", np.uint32)])
+_NODE = np.dtype([("feature", "u4"), ("threshold", "f4"), ("left", "u4"), ("outcome", "u4")])
 
 
 class Tree(NamedTuple):
     """Rows above a node's threshold go to `left + 1`. At a leaf, every row stays."""
 
     nodes: np.ndarray
-    shares: Floats  # (n_nodes, n_classes)
+    shares: Floats  # of the classes, by a leaf's outcome. While it grows, by node
 
     @classmethod
     def of_leaves(cls, n_nodes: int, n_classes: int) -> "Tree":
@@ -28,8 +28,24 @@ class Tree(NamedTuple):
         nodes["threshold"], nodes["left"] = np.inf, np.arange(n_nodes)
         return cls(nodes, np.empty((n_nodes, n_classes)))
 
-    def first(self, n_nodes: int) -> "Tree":
-        return Tree(self.nodes[:n_nodes].copy(), self.shares[:n_nodes].copy())
+    def finished(self, n_nodes: int) -> "Tree":
+        """Its first nodes. Nearly all leaves are pure, and those of one class share an outcome."""
+        nodes, n_classes = self.nodes[:n_nodes].copy(), self.shares.shape[1]
+        _number_outcomes(nodes, self.shares)
+        mixed = self.shares[np.flatnonzero(nodes["outcome"] >= n_classes)]
+        return Tree(nodes, np.concatenate([np.eye(n_classes), mixed]))
+
+
+@compiled
+def _number_outcomes(nodes: np.ndarray, shares: Floats) -> None:
+    n_outcomes = shares.shape[1]
+    for place in range(len(nodes)):
+        if nodes[place].left == place:
+            outcome = n_outcomes
+            for code in range(shares.shape[1]):
+                outcome = code if shares[place, code] == 1 else outcome
+            nodes[place].outcome = outcome
+            n_outcomes += outcome == n_outcomes
 
 
 def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
@@ -54,7 +70,7 @@ def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
 @compiled
 def _add_leaf_shares(tree: Tree, rows: np.ndarray, scratch: np.ndarray, sums: Floats) -> None:
     """A batch descends level by level, so no step waits for the last and no branch is guessed."""
-    places, moving, leaves = scratch[0], scratch[1], scratch[2]
+    places, moving, outcomes = scratch[0], scratch[1], scratch[2]
     for start in range(0, len(sums), _BATCH):
         batch = rows[start : start + _BATCH]
         n_moving = len(batch)
@@ -68,9 +84,9 @@ def _add_leaf_shares(tree: Tree, rows: np.ndarray, scratch: np.ndarray, sums: Fl
             n_left = 0
             for i in range(n_moving):  # rows that have reached a leaf drop out
                 place, row, at = places[i], moving[i], np.uint64(n_left)
-                places[at], moving[at], leaves[row] = place, row, place
+                places[at], moving[at], outcomes[row] = place, row, tree.nodes[place].outcome
                 n_left += tree.nodes[place].left != place
             n_moving = n_left
         for i in range(len(batch)):
             for code in range(sums.shape[1]):
-                sums[start + i, code] += tree.shares[leaves[i], code]
+                sums[start + i, code] += tree.shares[outcomes[i], code]

@@ -30,7 +30,7 @@ def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uin
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((2, n_classes)),
     )
-    return tree.first(_grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree))
+    return tree.finished(_grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree))
 
 
 @compiled

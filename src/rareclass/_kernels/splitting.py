@@ -33,7 +33,7 @@ def best_tree(matrix: Any, is_positive: np.ndarray) -> Tree:
     tree = Tree.of_leaves(most, 2)
     tree.shares[0] = np.bincount(is_positive, minlength=2)
     runs, marks = np.empty((most, 2), np.int64), np.full(len(is_positive), -1)
-    return tree.first(_grow(cells, spare, is_positive, runs, marks, tree))
+    return tree.finished(_grow(cells, spare, is_positive, runs, marks, tree))
 
 
 @compiled

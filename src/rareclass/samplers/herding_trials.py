@@ -24,8 +24,8 @@ from rareclass._trees import as_tree_input
 
 FEW_KEPT = 256
 _MOST_RIVALS = 1024
-_WEIGHTS_AT_ONCE = 500_000
-_THREADED_CELLS = 5000  # smaller trees spend their time in Python, and threads only contend
+_ROWS_AT_ONCE = 96
+_THREADED_CELLS = 20_000  # with fewer, the time is spent in Python, and threads only contend
 
 # Chosen on the 20 preliminary KEEL sets.
 _MEAN_TILT, _TILT_SPREAD = np.array([0.7, -0.3]), 1.3  # toward density, and toward the rivals
@@ -40,6 +40,8 @@ def best_of_trials(
 ) -> Integers:
     """Positions among the herd's candidates. `rivals` must be in random order."""
     n_rows, quota = len(herd.candidates), herd.quota
+    if (n_rows + len(rivals)) * rivals.width < _THREADED_CELLS:
+        workers = Workers(1)
     judges = _Judges(herd.candidates, rivals.part(0, _MOST_RIVALS), workers)
     nearness = _ranks(judges.rival_density[:n_rows])
     tilts = np.array([_ranks(herd.mean), nearness]) / n_rows
@@ -49,12 +51,13 @@ def best_of_trials(
     goal = herd.mean.copy()
     n_barred = int(_BARRED_SHARE * min(1, _BARRED_FADE / quota) * (n_rows - quota))
     goal[np.argsort(-nearness, kind="stable")[:n_barred]] = -np.inf
-    subsets = []
+    goals = []
     for amounts in rng.normal(_MEAN_TILT, _TILT_SPREAD, size=(n_trials, 2)):
         error = (amounts @ effects) @ (amounts @ tilts)
         if error > _MOST_TILT**2 * random_error:
             amounts = amounts * _MOST_TILT * np.sqrt(random_error / error)
-        subsets.append(herd.pick(goal + amounts @ effects))
+        goals.append(goal + amounts @ effects)
+    subsets = list(workers.map(herd.pick, goals))
     return subsets[int(judges.scores(np.array(subsets)).round(6).argmax())]
 
 
@@ -70,7 +73,8 @@ class _Judges:
     """A density vote, naive Bayes and a decision tree, for subsets of `own` against `rivals`."""
 
     def __init__(self, own: Points, rivals: Points, workers: Workers) -> None:
-        self._points, self._n_own, self._workers = stack([own, rivals]), len(own), workers
+        self._points, self._n_own = stack([own, rivals]), len(own)
+        self._map = workers.map
         self._rivals = np.arange(len(own), len(self._points))
         self._radial = power_law(_DENSITY_SPREAD * typical_distance(own), _DENSITY_POWER)
         values = self._points.values
@@ -86,12 +90,10 @@ class _Judges:
         """One for each row of `subsets`."""
         odds = (self.rival_density / self._densities(subsets)) ** 3
         bayes = expit(2 * (self._likelihoods(self._rivals[None]) - self._likelihoods(subsets)))
-        n_cells = (subsets.shape[1] + len(self._rivals)) * self._points.width
-        each = self._workers.map if n_cells > _THREADED_CELLS else map
         return (
             self._g_means(1 - 1 / (1 + odds))
             + _BAYES_WEIGHT * self._g_means(bayes)
-            + _TREE_WEIGHT * self._g_means(np.array([*each(self._tree_votes, [*subsets])]))
+            + _TREE_WEIGHT * self._g_means(np.array([*self._map(self._tree_votes, [*subsets])]))
         )
 
     def _g_means(self, votes_for_rivals: Floats) -> Floats:
@@ -106,13 +108,19 @@ class _Judges:
     def _densities(self, subsets: Integers) -> Floats:
         """The mean weight of each subset at every point, a row's own weight apart."""
         n_points, used = len(self._points), np.unique(subsets)
-        members, sums = np.zeros((2, len(subsets), n_points))
+        members = np.zeros((len(subsets), n_points))
         np.put_along_axis(members, subsets, 1, axis=1)
-        for rows in np.array_split(used, -(-len(used) * n_points // _WEIGHTS_AT_ONCE)):
-            weights = pair_distances(self._points.take(rows), self._index, self._workers)
+
+        def sums_from(rows: Integers) -> Floats:
+            weights = pair_distances(self._points.take(rows), self._index, Workers(1))
             weigh_in_place(weights, self._radial)
             weights[np.arange(len(rows)), rows] = 0
-            sums += sparse.csr_array(members[:, rows]) @ weights[:, :n_points]
+            return sparse.csr_array(members[:, rows]) @ weights
+
+        parts = [
+            used[start : start + _ROWS_AT_ONCE] for start in range(0, len(used), _ROWS_AT_ONCE)
+        ]
+        sums = sum(self._map(sums_from, parts), np.zeros(1))[:, :n_points]
         return np.maximum(sums / np.maximum(1, subsets.shape[1] - members), 1e-100)
 
     def _likelihoods(self, subsets: Integers) -> Floats:
