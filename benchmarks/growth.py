@@ -34,9 +34,10 @@ def growth():
     print_header("10 features, 3% minority", "Rows", "Time", "Growth", "Added memory", "Growth")
     for name, (_, n_rows) in WORK.items():
         sizes = n_rows, 10 * n_rows
+        for size in (300, n_rows):  # compiling would count as memory and as time
+            from_scratch(name, size)
         floor = peak_megabytes(partial(from_scratch, name, 300))
         small, large = (peak_megabytes(partial(from_scratch, name, n)) - floor for n in sizes)
-        from_scratch(name, n_rows)
         short, long = (seconds(partial(work, name, *gaussian(n, 10, 0.03)), 1) for n in sizes)
         rows, time = "{:,} to {:,}".format(*sizes), f"{shown(short)} to {shown(long)}"
         memory = f"{small:,.0f} to {large:,.0f} MB", f"{large / small:.0f}x"
