@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -13,10 +13,13 @@ from rareclass._features.inputs import Input
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points
 
+if TYPE_CHECKING:
+    from rareclass._features.encoder import Encoder
+
 
 @dataclass(frozen=True)
 class Encoded:
-    encoder: Any
+    encoder: "Encoder"
     source: Input
     given: Any  # the numeric columns, dense or CSR
     filled: Any  # the same with no cell missing: `given` itself, if none was

@@ -146,8 +146,9 @@ class Herd:
         shares, split = np.full(len(references), 1 / len(references)), len(self.candidates)
         self.mean = self.embed(shares[:split])
         if split < len(references):
-            others = Sources(references.part(split, len(references)), radial, workers, False)
-            self.mean += others.sums_at(self.candidates, shares[split:])
+            rest = references.part(split, len(references))
+            sources = Sources(rest, radial, workers, searchable=False)
+            self.mean += sources.sums_at(self.candidates, shares[split:])
 
     def embed(self, weights: Floats) -> Floats:
         """At each candidate, the weighted sum of the kernel over all candidates."""
