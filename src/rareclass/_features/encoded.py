@@ -10,6 +10,7 @@ from scipy import sparse
 from rareclass._features import guesses
 from rareclass._features.columns import Kind
 from rareclass._features.inputs import Input
+from rareclass._features.scaling import with_cells
 from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points
 
@@ -86,8 +87,7 @@ class Encoded:
             return shifts @ sparse.csr_array((scale, (axes, columns)), (shifts.shape[1], width))
         if not sparse.issparse(shifts):
             return shifts * scale
-        cells = shifts.data * scale[shifts.indices]
-        return sparse.csr_array((cells, shifts.indices, shifts.indptr), shifts.shape)
+        return with_cells(shifts, shifts.data * scale[shifts.indices])
 
     def identifiers(self) -> list[int]:
         """Positions of a frame's identifiers, those that the user named in `ignore` included."""

@@ -72,8 +72,8 @@ class Encoder:
             self._warn_of_guesses()
         return Encoded(self, table, given, numbers, codes)
 
-    def fit_transform(self, X: Any, once: bool = False) -> Points:
-        return self.fit(X, once).points()
+    def fit_transform(self, X: Any) -> Points:
+        return self.fit(X).points()
 
     def transform(self, X: Any) -> Points:
         table = read_input(X)

@@ -55,12 +55,12 @@ def _sparse_medians(numbers: Any) -> Floats:
 def filled(numbers: Any, fill: Floats) -> Any:
     if not sparse.issparse(numbers):
         return np.where(np.isnan(numbers), fill, numbers)
-    return _with_cells(
+    return with_cells(
         numbers, np.where(np.isnan(numbers.data), fill[numbers.indices], numbers.data)
     )
 
 
-def _with_cells(matrix: Any, cells: Floats) -> Any:
+def with_cells(matrix: Any, cells: Floats) -> Any:
     return sparse.csr_array((cells, matrix.indices, matrix.indptr), matrix.shape)
 
 
@@ -102,7 +102,7 @@ class Scaling:
             numbers = numbers[:, self.varies]
         if self.centre.any():
             numbers = numbers - sparse.csr_array(self.centre[None])[np.zeros(numbers.shape[0], int)]
-        return _with_cells(numbers, numbers.data / self.scale[numbers.indices])
+        return with_cells(numbers, numbers.data / self.scale[numbers.indices])
 
 
 def _half_range(low: Floats, high: Floats) -> Floats:

@@ -18,7 +18,7 @@ from rareclass._estimators import (
     needs_numbers,
     seeded,
 )
-from rareclass._features.inputs import Input, read_input
+from rareclass._features.inputs import Input, read_input, unread_input
 from rareclass._folds import Design, make_folds
 from rareclass._kernels.lanes import Floats, Integers
 from rareclass._labels import read_labels, within_folds
@@ -237,7 +237,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`."""
         check_is_fitted(self, "threshold_")
-        read_input(X)
+        unread_input(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         if self.encoder_ is not None:
             X = self.encoder_.transform(X)

@@ -78,9 +78,7 @@ def examine(
     """`diagnose`, with the file and the `lines` that the rows came from, if there was one."""
     check_n_jobs(n_jobs)
     table, encoder = read_input(X), Encoder(True, ignore, categorical)
-    points = encoder.fit(
-        table, once=True, warns=False
-    ).points()  # the result names what is left out
+    points = encoder.fit(table, once=True, warns=False).points()  # the result says what is left out
     n_rows = len(points)
     labels = read_labels(y, n_rows)
     code = labels.positive(positive)

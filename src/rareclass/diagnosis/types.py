@@ -55,7 +55,7 @@ def minority_types(
     {0: 'outlier', 7: 'borderline', 8: 'borderline', 9: 'borderline'}
     """
     check_n_jobs(n_jobs)
-    points = Encoder(standardize, ignore, categorical).fit_transform(X, once=True)
+    points = Encoder(standardize, ignore, categorical).fit(X, once=True).points()
     labels = read_labels(y, len(points))
     if len(points) <= NEIGHBOURS:
         raise ValueError(f"Types need more than {NEIGHBOURS} rows, but X has {len(points)}.")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
+from scipy.stats import rankdata
 
 from rareclass._kernels.descent import mean_shares
 from rareclass._kernels.herding import Herd, typical_distance
@@ -63,10 +64,7 @@ def best_of_trials(
 
 def _ranks(values: Floats) -> Floats:
     """Centred on 0 with a range of 1. Values that differ only by rounding share a rank."""
-    _, places, counts = np.unique(
-        values.astype(np.float32), return_inverse=True, return_counts=True
-    )
-    return (counts.cumsum() - counts / 2)[places] / len(values) - 0.5
+    return (rankdata(values.astype(np.float32)) - 0.5) / len(values) - 0.5
 
 
 class _Judges:
