@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from rareclass import RadialUndersampler
-from rareclass._labels import similar_labels
+from rareclass._core.labels import similar_labels
 from rareclass.cli import main
 from rareclass.study.methods import METHODS
 

@@ -10,7 +10,7 @@ from plain import blobs, squared_distances, standardised
 from scipy import sparse, stats
 
 from rareclass import diagnose, minority_types
-from rareclass.diagnosis import clues, examining, rules
+from rareclass.diagnosis import examining, leaks, rules
 from rareclass.diagnosis.types import chance_of_allies
 
 
@@ -249,14 +249,14 @@ def test_noise_seldom_shows_a_pattern_and_a_small_shifted_class_does():
 def test_chances_and_the_rank_test_are_scipys(rows):
     values, is_rare = map(np.array, zip(*rows, *[(4, False)] * 5, (7, True), strict=True))
     expected = stats.ranksums(values[is_rare], values[~is_rare]).pvalue
-    assert clues.rank_sum_test(values, is_rare) == pytest.approx(expected)
+    assert leaks.rank_sum_test(values, is_rare) == pytest.approx(expected)
     n_rare, n_rows = int(is_rare.sum()), len(is_rare)
     expected = stats.hypergeom.pmf(range(6), n_rows - 1, n_rare - 1, 5)
     np.testing.assert_allclose(chance_of_allies(n_rare, n_rows), expected)
 
 
 def test_threads_change_nothing(mixed, monkeypatch):
-    monkeypatch.setattr(clues, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(leaks, "_WORTH_THREADS", 0)
     X, y = mixed
     X = X.assign(sued=y == "fraud", paid=(y == "fraud") * 9 + X["score"])
     assert diagnose(X, y, n_jobs=2) == diagnose(X, y, n_jobs=1)

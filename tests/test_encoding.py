@@ -5,7 +5,7 @@ from plain import squared_distances
 from scipy import sparse
 
 from rareclass import TableEncoder
-from rareclass._features import Encoder
+from rareclass.features.distances import Encoder
 
 
 def test_distances_are_those_that_the_samplers_use(mixed, convert):

@@ -12,7 +12,7 @@ from plain import squared_distances, standardised
 from scipy import sparse
 
 from rareclass import CellError, LeftOutWarning
-from rareclass._features import Encoder
+from rareclass.features.distances import Encoder
 
 
 def distances(X, **options):

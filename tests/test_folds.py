@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 from rareclass import CellError
-from rareclass._folds import Design, make_folds
-from rareclass._labels import read_labels
+from rareclass._core.labels import read_labels
+from rareclass.evaluation.folds import Design, make_folds
 
 Y = (np.arange(300) % 10 == 0).astype(int)
 

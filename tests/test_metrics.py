@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from imblearn.metrics import geometric_mean_score
 from sklearn import metrics
 
-from rareclass._metrics import Ranking, confusion, decision_metrics
+from rareclass.evaluation.metrics import Ranking, confusion, decision_metrics
 
 seeds = st.integers(0, 10**6)
 

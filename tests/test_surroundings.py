@@ -38,7 +38,7 @@ def test_kernels_work_where_no_folder_can_be_written():
 
 def test_a_users_own_numba_code_may_belong_to_no_module():
     own = "f = {}; exec('def f(): return 1', f); import numba; numba.njit(f['f'])()\n"
-    run("import rareclass.potential; " + own + POTENTIAL)
+    run("import rareclass.features.potential; " + own + POTENTIAL)
 
 
 def test_disabled_compilation_is_named():

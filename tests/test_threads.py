@@ -1,7 +1,7 @@
 import joblib
 import pytest
 
-from rareclass._threads import Workers, spans, thread_count
+from rareclass._core.threads import Workers, spans, thread_count
 
 
 @pytest.fixture(autouse=True)

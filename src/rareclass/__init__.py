@@ -7,33 +7,35 @@ __version__ = "0.1.0"
 
 # Names load on first use: scikit-learn and Numba are slow to import, and `--help` needs neither.
 _HOMES = {
-    "CellError": "errors",
+    "CellError": "_core.errors",
     "Comparison": "study.results",
     "Dataset": "study.data",
     "Diagnosis": "diagnosis",
     "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
     "HerdingUndersampler": "samplers.herding",
-    "LeftOutWarning": "errors",
+    "LeftOutWarning": "_core.errors",
     "RadialOversampler": "samplers.radial_over",
     "RadialUndersampler": "samplers.radial_under",
     "RandomWalkClassifier": "classifiers.random_walk",
     "ResampledClassifier": "classifiers.resampled",
     "TableAdapter": "samplers.adapter",
-    "TableEncoder": "encoding",
-    "classify_file": "files.classifying",
+    "TableEncoder": "features.encoder",
+    "classify_file": "workflows.classifying",
     "compare": "study.comparing",
-    "compare_files": "files.comparing",
+    "compare_files": "workflows.comparing",
     "diagnose": "diagnosis",
-    "diagnose_file": "files.diagnosing",
+    "diagnose_file": "workflows.diagnosing",
     "minority_types": "diagnosis",
-    "mutual_class_potential": "potential",
-    "resample_file": "files.resampling",
+    "mutual_class_potential": "features.potential",
+    "resample_file": "workflows.resampling",
     "stored_scores": "study.store",
 }
 _SUBMODULES = ("datasets", "plots", "report", "stats", "tables")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from rareclass._core.errors import CellError as CellError
+    from rareclass._core.errors import LeftOutWarning as LeftOutWarning
     from rareclass.classifiers.herding_ensemble import (
         HerdingEnsembleClassifier as HerdingEnsembleClassifier,
     )
@@ -42,14 +44,8 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import Diagnosis as Diagnosis
     from rareclass.diagnosis import diagnose as diagnose
     from rareclass.diagnosis import minority_types as minority_types
-    from rareclass.encoding import TableEncoder as TableEncoder
-    from rareclass.errors import CellError as CellError
-    from rareclass.errors import LeftOutWarning as LeftOutWarning
-    from rareclass.files.classifying import classify_file as classify_file
-    from rareclass.files.comparing import compare_files as compare_files
-    from rareclass.files.diagnosing import diagnose_file as diagnose_file
-    from rareclass.files.resampling import resample_file as resample_file
-    from rareclass.potential import mutual_class_potential as mutual_class_potential
+    from rareclass.features.encoder import TableEncoder as TableEncoder
+    from rareclass.features.potential import mutual_class_potential as mutual_class_potential
     from rareclass.samplers.adapter import TableAdapter as TableAdapter
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
     from rareclass.samplers.radial_over import RadialOversampler as RadialOversampler
@@ -58,6 +54,10 @@ if TYPE_CHECKING:
     from rareclass.study.data import Dataset as Dataset
     from rareclass.study.results import Comparison as Comparison
     from rareclass.study.store import stored_scores as stored_scores
+    from rareclass.workflows.classifying import classify_file as classify_file
+    from rareclass.workflows.comparing import compare_files as compare_files
+    from rareclass.workflows.diagnosing import diagnose_file as diagnose_file
+    from rareclass.workflows.resampling import resample_file as resample_file
 
 
 def __getattr__(name: str) -> Any:

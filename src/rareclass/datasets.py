@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 from rareclass.tables import read_table
 
 __all__ = ["FINAL", "PRELIMINARY", "load_keel"]

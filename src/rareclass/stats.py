@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 
 _DECIMALS = 12  # means of the same folds in another order must tie
 

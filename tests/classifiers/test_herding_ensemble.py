@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from rareclass import HerdingEnsembleClassifier, LeftOutWarning
 from rareclass._kernels.descent import mean_shares
-from rareclass._trees import as_tree_input, grow
+from rareclass.classifiers.extra_trees import as_tree_input, grow
 
 
 def ensemble(estimator=None, **parameters):

@@ -27,7 +27,7 @@ from rareclass import (
     ResampledClassifier,
     TableAdapter,
 )
-from rareclass.errors import LeftOutWarning
+from rareclass._core.errors import LeftOutWarning
 from rareclass.samplers.origins import resample_weighted
 
 TRAIN, NEW = blobs((5820, 180), seed=1), blobs((19400, 600), seed=2)
@@ -76,7 +76,7 @@ def test_probabilities_are_at_the_true_rate(estimator, sampler):
 
 def test_thinning_a_large_class_barely_moves_the_calibration(monkeypatch):
     thinned = fitted(data=NEW).predict_proba(TRAIN[0])
-    monkeypatch.setattr("rareclass.classifiers.recalibration._MOST_ROWS", 10**6)
+    monkeypatch.setattr("rareclass.evaluation.calibration._MOST_ROWS", 10**6)
     whole = fitted(data=NEW).predict_proba(TRAIN[0])
     assert 0 < np.abs(thinned - whole).max() < 0.01
 

@@ -5,7 +5,7 @@ from plain import SHAPES, blobs
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import brier_score_loss
 
-from rareclass._trees import LeanExtraTrees, as_tree_input
+from rareclass.classifiers.extra_trees import LeanExtraTrees, as_tree_input
 
 
 @given(st.sampled_from(sorted(SHAPES)), st.integers(1, 150), st.integers(2, 4), st.integers(0, 99))

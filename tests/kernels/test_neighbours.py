@@ -3,9 +3,9 @@ import pytest
 from plain import SHAPES, squared_distances
 from scipy import sparse
 
+from rareclass._core.threads import Workers
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
-from rareclass._threads import Workers
 
 
 def check(values, points, count):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from plain import gaussian_terms, squared_distances
 from scipy import sparse
 
+from rareclass._core.threads import Workers
 from rareclass._kernels.merging import side_by_side
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.pairs import pair_distances
@@ -14,7 +15,6 @@ from rareclass._kernels.points import Points
 from rareclass._kernels.radial import gaussian
 from rareclass._kernels.search import build_index
 from rareclass._kernels.sums import Sources
-from rareclass._threads import Workers
 
 SERIAL = Workers(1)
 

@@ -9,9 +9,9 @@ import pytest
 from plain import SHAPES, shortfall
 from scipy import sparse
 
+from rareclass._core.threads import Workers
 from rareclass._kernels import removal, sums
 from rareclass._kernels.points import Points
-from rareclass._threads import Workers
 
 PATHS = ["search", "direct", "rounds", "interrupted", "sparse"]
 

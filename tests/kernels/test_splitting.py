@@ -6,7 +6,7 @@ from plain import SHAPES
 from scipy import sparse
 
 from rareclass._kernels.splitting import best_tree
-from rareclass._trees import as_tree_input
+from rareclass.classifiers.extra_trees import as_tree_input
 
 
 def impurity(y, goes_left):

@@ -6,12 +6,12 @@ from plain import SHAPES, gaussian_terms
 from scipy import sparse
 
 from rareclass import mutual_class_potential
+from rareclass._core.threads import Workers
 from rareclass._kernels import sums
 from rareclass._kernels.lanes import LANES
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import gaussian
 from rareclass._kernels.spatial_order import spatial_order
-from rareclass._threads import Workers
 
 
 @pytest.fixture(params=["search", "all pairs", "sparse"])

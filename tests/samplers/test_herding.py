@@ -7,9 +7,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
 from rareclass import HerdingUndersampler
+from rareclass._core.threads import Workers
 from rareclass._kernels import herding
 from rareclass._kernels.points import Points
-from rareclass._threads import Workers
 from rareclass.samplers import herding_trials
 
 

@@ -12,7 +12,7 @@ import pytest
 from plain import blobs
 from scipy import sparse
 
-from rareclass._features.shifting import shifted_numbers
+from rareclass.samplers.shifting import shifted_numbers
 from rareclass.study.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::rareclass.LeftOutWarning")

@@ -7,9 +7,9 @@ from plain import blobs, gaussian_terms, squared_distances, standardised
 from scipy import sparse
 
 from rareclass import RadialOversampler
+from rareclass._core.threads import Workers
 from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points
-from rareclass._threads import Workers
 from rareclass.samplers import radial_over
 
 

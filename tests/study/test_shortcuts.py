@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from rareclass._folds import Design
+from rareclass.evaluation.folds import Design
 from rareclass.study.scoring import Rows
 from rareclass.study.shortcuts import quickly_fitted
 

@@ -5,25 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled, inlined
 from rareclass._kernels.draws import below, next_state
-from rareclass._kernels.lanes import (
-    LANES,
-    Floats,
-    Integers,
-    full,
-    load,
-    multiply_add,
-    store,
-    total,
-)
+from rareclass._kernels.lanes import LANES, full, load, multiply_add, store, total
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import Gaussian, gaussian
 from rareclass._kernels.rows import Compressed, compressed, rows_of
 from rareclass._kernels.sums import RADIAL_STEPS
 from rareclass._kernels.tiles import padded, tile_count
-from rareclass._threads import Workers, spans
 
 _STEP_LATENCY = 1500  # in steps of work: one try must finish before the next can start
 

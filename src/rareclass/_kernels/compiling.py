@@ -15,7 +15,7 @@ import numba
 from numba.core import event
 from numba.extending import overload_method
 
-from rareclass._progress import announce
+from rareclass._core.progress import announce
 
 if numba.config.DISABLE_JIT:
     raise ImportError("rareclass's kernels cannot run uncompiled. Unset NUMBA_DISABLE_JIT.")

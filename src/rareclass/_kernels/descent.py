@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from rareclass._core.arrays import Floats
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import Floats
 
 _BATCH, _LEVELS = 256, 6
 _CACHED_CELLS = 200_000

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import compiled, inlined
-from rareclass._kernels.lanes import LANES, Floats, Integers, at_most, largest, load, store
+from rareclass._kernels.lanes import LANES, at_most, largest, load, store
 from rareclass._kernels.radial import Gaussian
 from rareclass._kernels.search import Index, Queries, Scratch, append_children
 

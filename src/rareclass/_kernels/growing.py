@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import compiled, inlined
 from rareclass._kernels.descent import Tree
 from rareclass._kernels.draws import below, next_state, uniform
-from rareclass._kernels.lanes import Floats, Integers
 
 
 class _Scratch(NamedTuple):

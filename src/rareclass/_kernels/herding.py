@@ -4,18 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.progress import progress
+from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import (
-    LANES,
-    Floats,
-    Integers,
-    at_most,
-    first_lane,
-    largest,
-    load,
-    multiply_add,
-    store,
-)
+from rareclass._kernels.lanes import LANES, at_most, first_lane, largest, load, multiply_add, store
 from rareclass._kernels.pairs import Measured, pair_distances, weigh_in_place
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import ThreeScales, gaussian
@@ -23,8 +16,6 @@ from rareclass._kernels.search import Index, Queries, Scratch, build_index, quer
 from rareclass._kernels.spatial_order import spatial_order
 from rareclass._kernels.sums import SEARCH_SLOWDOWN, Sources, steps_per_pair
 from rareclass._kernels.tiles import padded
-from rareclass._progress import progress
-from rareclass._threads import Workers, spans
 
 _TIE = 1e-12
 _NARROW_SHARES, _DETAILED_QUOTA = (0.2, 0.3), 128

@@ -17,7 +17,8 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from rareclass._core.arrays import Floats
 
 
 def _has_avx512() -> bool:
@@ -31,8 +32,6 @@ def _has_avx512() -> bool:
 LANES = 32 if _has_avx512() else 8
 
 Lanes = Any  # exists in compiled code only
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)

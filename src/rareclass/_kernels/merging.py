@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rareclass._core.arrays import Integers
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import Integers
 from rareclass._kernels.rows import Compressed, compressed
 
 

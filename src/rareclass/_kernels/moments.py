@@ -1,7 +1,7 @@
 """Passes over the cells of a dense matrix, with nothing held but a few numbers a column."""
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import Floats, Integers
 
 
 @compiled

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled, inlined
-from rareclass._kernels.lanes import LANES, Floats, Integers, at_most, first_lane, load, store
+from rareclass._kernels.lanes import LANES, at_most, first_lane, load, store
 from rareclass._kernels.points import Points
 from rareclass._kernels.rows import Compressed
 from rareclass._kernels.search import (
@@ -19,7 +21,6 @@ from rareclass._kernels.search import (
 from rareclass._kernels.spatial_order import spatial_order
 from rareclass._kernels.sums import steps_per_pair
 from rareclass._kernels.tiles import block_distances, fours_up_to, new_block, pack, row_distances
-from rareclass._threads import Workers, spans
 
 _JUST_UNDER = 1 - 1e-12  # a row that only ties with the farthest so far does not displace it
 _PRUNABLE = 16  # features. With more, most tiles are near every query

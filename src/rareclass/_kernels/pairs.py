@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats
+from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import LANES, Floats, Lanes, aligned_empty, load, store
+from rareclass._kernels.lanes import LANES, Lanes, aligned_empty, load, store
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import Radial
 from rareclass._kernels.rows import Compressed
 from rareclass._kernels.search import Index, InvertedIndex, Scratch, queries, scratch_for
 from rareclass._kernels.sums import steps_per_pair
 from rareclass._kernels.tiles import block_distances, fours_up_to, new_block, pack
-from rareclass._threads import Workers, spans
 
 
 def pair_distances(points: Points, index: Index, workers: Workers) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.progress import progress
+from rareclass._core.threads import MOST_STEPS, Workers
 from rareclass._kernels.greedy import Copies, Removed, level_of, remove_highest
-from rareclass._kernels.lanes import LANES, Floats, Integers
+from rareclass._kernels.lanes import LANES
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import NEGLIGIBLE, Gaussian, gaussian
 from rareclass._kernels.search import Index, build_index, queries, scratch_for
 from rareclass._kernels.sums import SEARCH_SLOWDOWN, Sources, all_pair_sums, steps_per_pair
 from rareclass._kernels.tiles import pack, padded
-from rareclass._progress import progress
-from rareclass._threads import MOST_STEPS, Workers
 
 _FEW_ROWS = 4096  # up to here, one thread does better than rounds
 _LEADERS = 256  # at the least

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import inline_method
-from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
 
 

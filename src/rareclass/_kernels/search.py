@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import compiled, inline_method, inlined
 from rareclass._kernels.lanes import (
     LANES,
-    Floats,
-    Integers,
     Lanes,
     aligned_empty,
     at_most,

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.threads import Workers
 from rareclass._kernels.compiling import compiled, inlined
-from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
-from rareclass._threads import Workers
 
 _SAMPLED_PAIRS = 24
 _TASK_ROWS = 16_384

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from rareclass._core.arrays import Integers
 from rareclass._kernels.compiling import compiled, inlined
 from rareclass._kernels.descent import Tree
-from rareclass._kernels.lanes import Integers
 
 
 class _Cells(NamedTuple):

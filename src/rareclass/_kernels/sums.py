@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from rareclass._core.arrays import Floats
+from rareclass._core.progress import progress
+from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled
 from rareclass._kernels.lanes import (
     LANES,
-    Floats,
     at_most,
     dot,
     first_lane,
@@ -36,8 +38,6 @@ from rareclass._kernels.tiles import (
     pack,
     padded,
 )
-from rareclass._progress import progress
-from rareclass._threads import Workers, spans
 
 RADIAL_STEPS = 14  # the cost of one weight, in features
 SEARCH_SLOWDOWN = 2  # of one row against a tile, compared with four rows against it

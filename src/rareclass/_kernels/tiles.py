@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.compiling import compiled, inlined
 from rareclass._kernels.lanes import (
     LANES,
-    Floats,
-    Integers,
     Lanes,
     aligned_empty,
     at_most,

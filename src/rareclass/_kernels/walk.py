@@ -5,15 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
+from rareclass._core.arrays import Floats
+from rareclass._core.progress import progress
+from rareclass._core.threads import spans
 from rareclass._kernels.compiling import compiled
-from rareclass._kernels.lanes import LANES, Floats, aligned_empty, dot, load, multiply_add, store
+from rareclass._kernels.lanes import LANES, aligned_empty, dot, load, multiply_add, store
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import Radial
 from rareclass._kernels.search import BoxTree
 from rareclass._kernels.sums import STRIP_BYTES, Sources, steps_per_pair
 from rareclass._kernels.tiles import block_distances, fours_up_to, padded
-from rareclass._progress import progress
-from rareclass._threads import spans
 
 _TOLERANCE = 1e-8
 _USUAL_PASSES = 12

@@ -5,11 +5,11 @@ from typing import Any
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._features import Encoder
-from rareclass._features.inputs import read_input
+from rareclass._core.inputs import read_input
+from rareclass._core.labels import Labels, read_labels
+from rareclass._core.parameters import check_n_jobs
 from rareclass._kernels.points import Points
-from rareclass._labels import Labels, read_labels
-from rareclass._parameters import check_n_jobs
+from rareclass.features.distances import Encoder
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from rareclass._kernels.lanes import Floats
+from rareclass._core.arrays import Floats
 
 _HEIGHT = np.sqrt(0.5) * (1 + 1e-9)  # of a category's indicator
 _MOST_LEVELS = 250  # the trees take 255

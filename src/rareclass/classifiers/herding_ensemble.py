@@ -7,16 +7,16 @@ from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import check_random_state, get_tags
 
-from rareclass._estimators import parameters_named
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.labels import Labels
+from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.threads import Workers
 from rareclass._kernels.herding import herded_subsets
-from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.points import Points
-from rareclass._labels import Labels
-from rareclass._parameters import check_count, check_positive
-from rareclass._threads import Workers
-from rareclass._trees import LeanExtraTrees, as_tree_input
 from rareclass.classifiers.base import TableClassifier
-from rareclass.classifiers.recalibration import Recalibration, class_scores
+from rareclass.classifiers.estimators import parameters_named
+from rareclass.classifiers.extra_trees import LeanExtraTrees, as_tree_input
+from rareclass.evaluation.calibration import Recalibration, class_scores
 
 _FOLDS = 3
 _HELD_OUT_ROWS = 3000  # of each class, in each fold

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from rareclass._kernels.lanes import Floats
+from rareclass._core.arrays import Floats
+from rareclass._core.parameters import check_positive, check_share
+from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import power_law
 from rareclass._kernels.sums import Sources
 from rareclass._kernels.walk import visit_shares
-from rareclass._parameters import check_positive, check_share
-from rareclass._threads import Workers
 from rareclass.classifiers.base import TableClassifier
 
 _TINY = np.finfo(np.float64).tiny

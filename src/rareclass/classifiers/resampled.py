@@ -10,26 +10,26 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._containers import take_rows
-from rareclass._estimators import (
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.containers import take_rows
+from rareclass._core.errors import LeftOutWarning, listed, warn
+from rareclass._core.inputs import Input, read_input, unread_input
+from rareclass._core.labels import read_labels, within_folds
+from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.progress import progress
+from rareclass.classifiers.estimators import (
     as_seed,
     check_sampler,
     has_pipeline,
     needs_numbers,
     seeded,
 )
-from rareclass._features.inputs import Input, read_input, unread_input
-from rareclass._folds import Design, make_folds
-from rareclass._kernels.lanes import Floats, Integers
-from rareclass._labels import read_labels, within_folds
-from rareclass._metrics import Ranking, decision_metrics
-from rareclass._parameters import check_count, check_positive
-from rareclass._progress import progress
-from rareclass.classifiers.recalibration import calibration
 from rareclass.classifiers.rows import Rows
 from rareclass.classifiers.teams import Trainer, team_scores
-from rareclass.encoding import TableEncoder
-from rareclass.errors import LeftOutWarning, listed, warn
+from rareclass.evaluation.calibration import calibration
+from rareclass.evaluation.folds import Design, make_folds
+from rareclass.evaluation.metrics import Ranking, decision_metrics
+from rareclass.features.encoder import TableEncoder
 from rareclass.samplers.adapter import TableAdapter
 from rareclass.samplers.base import TableSampler
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rareclass._containers import take_rows
-from rareclass._estimators import fit_weighted
-from rareclass._folds import Design
-from rareclass._kernels.lanes import Floats, Integers
-from rareclass._labels import Labels
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.containers import take_rows
+from rareclass._core.labels import Labels
+from rareclass.classifiers.estimators import fit_weighted
+from rareclass.evaluation.folds import Design
 from rareclass.samplers.origins import resample_weighted
 
 

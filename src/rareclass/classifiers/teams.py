@@ -8,11 +8,11 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 
-from rareclass._estimators import parameters_named, seeded
-from rareclass._kernels.lanes import Floats
-from rareclass._labels import Labels
-from rareclass.classifiers.recalibration import class_scores, log_odds
+from rareclass._core.arrays import Floats
+from rareclass._core.labels import Labels
+from rareclass.classifiers.estimators import parameters_named, seeded
 from rareclass.classifiers.rows import Rows
+from rareclass.evaluation.calibration import class_scores, log_odds
 from rareclass.samplers.counts import with_enough_neighbours
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
+from rareclass._core.errors import listed
 from rareclass.cli.options import (
     AS_FOUND,
     Categorical,
@@ -17,12 +18,11 @@ from rareclass.cli.options import (
     Target,
     Time,
 )
-from rareclass.errors import listed
 from rareclass.study.classifiers import CLASSIFIERS
 from rareclass.study.protocols import BASELINES
 
 if TYPE_CHECKING:
-    from rareclass.files.classifying import Classified
+    from rareclass.workflows.classifying import Classified
 
 _TOO_GOOD = 0.995  # ROC AUC
 
@@ -71,7 +71,7 @@ def classify(
     known = reading.read(train)
     new = replace(reading, sheet=predict_sheet or reading.sheet).read(predict)
 
-    from rareclass.files.classifying import classify_file
+    from rareclass.workflows.classifying import classify_file
 
     done = classify_file(
         known,

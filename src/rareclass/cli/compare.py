@@ -70,7 +70,7 @@ def compare(
     metric, tables = find_metric(metric), [reading.read(file) for file in files]
 
     from rareclass.cli.printing import note_similar_labels, say
-    from rareclass.files.comparing import compare_files
+    from rareclass.workflows.comparing import compare_files
 
     try:
         done = compare_files(

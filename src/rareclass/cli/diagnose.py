@@ -36,7 +36,7 @@ def diagnose(
         check_output(report, [file])
     table = reading.read(file)
 
-    from rareclass.files.diagnosing import diagnose_file
+    from rareclass.workflows.diagnosing import diagnose_file
 
     found = diagnose_file(
         table,

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from rareclass._core.errors import listed
 from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Reading, Seed, Target
-from rareclass.errors import listed
 from rareclass.study.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
-    from rareclass.files.resampling import Resampled
+    from rareclass.workflows.resampling import Resampled
 
 _MOSTLY = 0.9
 
@@ -48,7 +48,7 @@ def resample(
     """
     table = reading.read(file)
 
-    from rareclass.files.resampling import resample_file
+    from rareclass.workflows.resampling import resample_file
 
     result = resample_file(
         table,

@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rareclass._features.columns import factorize
-from rareclass._features.inputs import Input
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.inputs import Input, factorize
 
 
 def equal_rows(table: Input, columns: Sequence[int]) -> tuple[Integers, Integers]:

@@ -7,17 +7,15 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import betainc
 
-from rareclass._features import Encoder
-from rareclass._features.columns import MEASURED, Kind
-from rareclass._features.inputs import Input, read_input
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.inputs import Input, read_input
+from rareclass._core.labels import read_labels, similar_labels
+from rareclass._core.parameters import check_n_jobs
 from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
-from rareclass._labels import read_labels, similar_labels
-from rareclass._parameters import check_n_jobs
-from rareclass.diagnosis.clues import PATTERN_LEVEL, find_clues, leaning_axes
 from rareclass.diagnosis.copies import equal_rows
-from rareclass.diagnosis.facts import Column, Conflict, Copies, Origin, Types
+from rareclass.diagnosis.findings import Column, Conflict, Copies, Origin, Types
+from rareclass.diagnosis.leaks import PATTERN_LEVEL, find_clues, leaning_axes
 from rareclass.diagnosis.result import Diagnosis
 from rareclass.diagnosis.types import (
     NEIGHBOURS,
@@ -26,6 +24,8 @@ from rareclass.diagnosis.types import (
     chance_of_allies,
     neighbours,
 )
+from rareclass.features.distances import Encoder
+from rareclass.schema.values import MEASURED, Kind
 
 _TYPING_STEPS = 1e12  # enough for every positive row of 1,000,000 x 20 with 2% positive
 _LEAST_TYPED = 1000  # gives shares to within about 3 points

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from rareclass._reportable import Reportable
-from rareclass.diagnosis import advice, evidence
-from rareclass.diagnosis.facts import Facts
+from rareclass._core.reportable import Reportable
+from rareclass.diagnosis import advice, summary_tables
+from rareclass.diagnosis.findings import Facts
 from rareclass.diagnosis.sections import Section
 
 _MOST_ROWS = 25  # of a table in the summary
@@ -51,11 +51,11 @@ class Diagnosis(Facts, Reportable):
     def sections(self, most: int = _MOST_ROWS) -> dict[str, Section]:
         """The evidence, as tables of at most `most` rows."""
         parts = (
-            evidence.classes,
-            evidence.types,
-            evidence.clues,
-            evidence.copies,
-            evidence.columns,
+            summary_tables.classes,
+            summary_tables.types,
+            summary_tables.clues,
+            summary_tables.copies,
+            summary_tables.columns,
         )
         return {part.__name__: part(self, most) for part in parts}
 

@@ -11,8 +11,8 @@ from math import lgamma, log
 import numpy as np
 import pandas as pd
 
-from rareclass._features.columns import factorize
-from rareclass._kernels.lanes import Floats, Integers
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.inputs import factorize
 
 _MOST_NAMED = 3
 _MOST_CODES = 10  # values that mean the class; more are likely to be people or places

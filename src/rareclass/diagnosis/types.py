@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rareclass._features import Encoder
-from rareclass._kernels.lanes import Floats, Integers
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.labels import read_labels
+from rareclass._core.parameters import check_n_jobs
+from rareclass._core.threads import Workers
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
-from rareclass._labels import read_labels
-from rareclass._parameters import check_n_jobs
-from rareclass._threads import Workers
+from rareclass.features.distances import Encoder
 
 TYPES = ("safe", "borderline", "rare", "outlier")
 NEIGHBOURS = 5

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import PCA
 
-from rareclass._features import Encoder
-from rareclass._features.columns import Kind
-from rareclass._kernels.lanes import Floats, Integers
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.points import Points
+from rareclass.features.distances import Encoder
 from rareclass.plots._style import literal
+from rareclass.schema.values import Kind
 
 _MOST_FITTED = 20_000
 _UNITS: dict[Kind | None, str] = {Kind.DATE: " (days from 1970)", Kind.DURATION: " (days)"}

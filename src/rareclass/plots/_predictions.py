@@ -9,10 +9,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from sklearn import metrics
 
-from rareclass._kernels.lanes import Floats
-from rareclass._labels import read_labels
-from rareclass._parameters import check_share
-from rareclass.errors import suggest
+from rareclass._core.arrays import Floats
+from rareclass._core.errors import suggest
+from rareclass._core.labels import read_labels
+from rareclass._core.parameters import check_share
 from rareclass.plots import _style as style
 
 _TITLES = {

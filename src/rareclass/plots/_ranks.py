@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.stats import linregress
 
 from rareclass import stats
-from rareclass._parameters import check_share
+from rareclass._core.parameters import check_share
 from rareclass.plots import _style as style
 
 

@@ -11,15 +11,15 @@ from matplotlib.ticker import PercentFormatter
 from sklearn.base import clone
 
 from rareclass import diagnosis
-from rareclass._features import Encoder
-from rareclass._kernels.lanes import Floats
+from rareclass._core.arrays import Floats
+from rareclass._core.labels import Labels, read_labels
+from rareclass._core.parameters import check_positive
 from rareclass._kernels.points import Points, stack
-from rareclass._labels import Labels, read_labels
-from rareclass._parameters import check_positive
-from rareclass.diagnosis.facts import percent
+from rareclass.diagnosis.findings import percent
+from rareclass.features.distances import Encoder
+from rareclass.features.potential import mutual_class_potential
 from rareclass.plots import _style as style
 from rareclass.plots._plane import Plane, thinned
-from rareclass.potential import mutual_class_potential
 
 _MOST_DRAWN = 400  # of one kind of row; more would hide the field and each other
 _CROWD = 150

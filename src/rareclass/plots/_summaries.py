@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 from rareclass.plots import _style as style
 
 _MOST_TICKS = 7

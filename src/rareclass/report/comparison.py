@@ -6,14 +6,14 @@ from statistics import fmean
 import pandas as pd
 
 from rareclass import plots
-from rareclass.diagnosis.facts import counted
+from rareclass.diagnosis.findings import counted
 from rareclass.diagnosis.sections import Section
 from rareclass.report.outline import Outline, Part, Picture
-from rareclass.study import wording
-from rareclass.study.evidence import Pair
+from rareclass.study import summary
 from rareclass.study.methods import Method
 from rareclass.study.protocols import BASELINES, METRICS
 from rareclass.study.results import Comparison
+from rareclass.study.significance import Pair
 
 _MOST_LEADERS = 20
 _MOST_ROWS = 100
@@ -168,7 +168,7 @@ def _each_alone(result: Comparison) -> Part:
 
 def _measuring(result: Comparison) -> Part:
     honest = "Scaling, encoding, resampling and tuning saw training rows only."
-    return Part(Section("How it was measured", points=[honest, *wording.how_measured(result)]))
+    return Part(Section("How it was measured", points=[honest, *summary.how_measured(result)]))
 
 
 def _names(result: Comparison) -> Part:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rareclass import plots
 from rareclass.diagnosis import Diagnosis
-from rareclass.diagnosis.facts import percent
+from rareclass.diagnosis.findings import percent
 from rareclass.diagnosis.sections import Section
 from rareclass.report.outline import Outline, Part, Picture
 

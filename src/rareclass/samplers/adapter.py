@@ -11,14 +11,14 @@ from imblearn.under_sampling.base import BaseCleaningSampler, BaseUnderSampler
 from sklearn.base import clone
 from sklearn.utils import check_random_state, get_tags
 
-from rareclass._containers import take_rows
-from rareclass._estimators import seeded
-from rareclass._features.encoded import Encoded
-from rareclass._features.inputs import unread_input
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.containers import take_rows
+from rareclass._core.inputs import unread_input
+from rareclass._core.labels import Labels
+from rareclass._core.parameters import check_count
 from rareclass._kernels.points import stack
-from rareclass._labels import Labels
-from rareclass._parameters import check_count
+from rareclass.classifiers.estimators import seeded
+from rareclass.features.encoded import Encoded
 from rareclass.samplers.base import TableSampler
 from rareclass.samplers.counts import refuse_stray_class, strategy_by_code, with_enough_neighbours
 from rareclass.samplers.new_rows import NewRows

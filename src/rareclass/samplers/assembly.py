@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from rareclass._containers import take_rows
-from rareclass._features.columns import Kind
-from rareclass._features.encoded import Encoded
-from rareclass._features.scaling import row_blocks
-from rareclass._features.shifting import shifted_cells, shifted_numbers, shifted_sparse
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.containers import take_rows
+from rareclass.features.encoded import Encoded
+from rareclass.features.scaling import row_blocks
 from rareclass.samplers.new_rows import NewRows
+from rareclass.samplers.shifting import shifted_cells, shifted_numbers, shifted_sparse
+from rareclass.schema.values import Kind
 
 
 def assemble(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:

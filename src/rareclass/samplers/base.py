@@ -10,14 +10,14 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from rareclass._containers import take_rows
-from rareclass._features import Encoder
-from rareclass._features.encoded import Encoded
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.containers import take_rows
+from rareclass._core.labels import Labels, read_labels
+from rareclass._core.parameters import check_n_jobs
+from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
-from rareclass._labels import Labels, read_labels
-from rareclass._parameters import check_n_jobs
-from rareclass._threads import Workers
+from rareclass.features.distances import Encoder
+from rareclass.features.encoded import Encoded
 from rareclass.samplers.assembly import assemble, label_new_rows
 from rareclass.samplers.counts import refuse_huge_growth, refuse_stray_class, target_counts
 from rareclass.samplers.new_rows import NewRows

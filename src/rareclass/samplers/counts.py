@@ -8,8 +8,8 @@ from imblearn.over_sampling import ADASYN
 from imblearn.under_sampling import NearMiss
 from imblearn.utils import check_sampling_strategy
 
-from rareclass._labels import Labels, read_labels
-from rareclass._parameters import check_share
+from rareclass._core.labels import Labels, read_labels
+from rareclass._core.parameters import check_share
 
 _MOST_NEW_ROWS, _MOST_NEW_CELLS = 200_000_000, 4_000_000_000
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from rareclass._core.arrays import Integers
+from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.threads import Workers
 from rareclass._kernels.herding import Herd, herded_rows, herding_kernel
-from rareclass._kernels.lanes import Integers
 from rareclass._kernels.points import Points
-from rareclass._parameters import check_count, check_positive
-from rareclass._threads import Workers
 from rareclass.samplers.base import TableUndersampler
 from rareclass.samplers.herding_trials import FEW_KEPT, best_of_trials
 

@@ -12,16 +12,16 @@ from scipy import sparse
 from scipy.special import expit
 from scipy.stats import rankdata
 
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.threads import Workers
 from rareclass._kernels.descent import mean_shares
 from rareclass._kernels.herding import Herd, typical_distance
-from rareclass._kernels.lanes import Floats, Integers
 from rareclass._kernels.pairs import pair_distances, weigh_in_place
 from rareclass._kernels.points import Points, stack
 from rareclass._kernels.radial import power_law
 from rareclass._kernels.search import build_index
 from rareclass._kernels.splitting import best_tree
-from rareclass._threads import Workers
-from rareclass._trees import as_tree_input
+from rareclass.classifiers.extra_trees import as_tree_input
 
 FEW_KEPT = 256
 _MOST_RIVALS = 1024

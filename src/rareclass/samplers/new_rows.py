@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rareclass._features.encoded import Encoded
-from rareclass._kernels.lanes import Floats, Integers
+from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.merging import side_by_side
 from rareclass._kernels.points import Points
+from rareclass.features.encoded import Encoded
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
-from rareclass._kernels.lanes import Floats, Integers
+from rareclass._core.arrays import Floats, Integers
 from rareclass.samplers.base import TableSampler
 
 

@@ -7,10 +7,10 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.threads import Workers
 from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points, stack
-from rareclass._parameters import check_count, check_positive
-from rareclass._threads import Workers
 from rareclass.samplers.base import TableSampler
 from rareclass.samplers.new_rows import NewRows
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.parameters import check_positive
+from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.removal import removal_order
-from rareclass._parameters import check_positive
-from rareclass._threads import Workers
 from rareclass.samplers.base import TableUndersampler
 
 

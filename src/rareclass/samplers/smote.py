@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rareclass._features.encoded import Encoded
-from rareclass._kernels.lanes import Integers
+from rareclass._core.arrays import Integers
+from rareclass._core.labels import Labels
+from rareclass._core.threads import Workers
 from rareclass._kernels.neighbours import nearest_others
-from rareclass._labels import Labels
-from rareclass._threads import Workers
+from rareclass.features.encoded import Encoded
 from rareclass.samplers.counts import usable_neighbours
 from rareclass.samplers.new_rows import NewRows, Steps
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
-from rareclass._estimators import as_seed
-from rareclass._parameters import check_n_jobs
-from rareclass._progress import progress
+from rareclass._core.parameters import check_n_jobs
+from rareclass._core.progress import progress
+from rareclass.classifiers.estimators import as_seed
 from rareclass.study.data import Dataset, Prepared, prepare
 from rareclass.study.evaluate import Outcome
 from rareclass.study.fingerprint import code_version, fingerprint

@@ -7,11 +7,11 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from rareclass._features import Encoder
-from rareclass._features.inputs import pandas_frame, read_input
-from rareclass._folds import Design, Fold, make_folds
-from rareclass._labels import Labels, read_labels
-from rareclass.errors import listed
+from rareclass._core.errors import listed
+from rareclass._core.inputs import pandas_frame, read_input
+from rareclass._core.labels import Labels, read_labels
+from rareclass.evaluation.folds import Design, Fold, make_folds
+from rareclass.features.distances import Encoder
 from rareclass.study.fingerprint import fingerprint
 from rareclass.study.protocols import Protocol
 

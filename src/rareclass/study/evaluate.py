@@ -15,12 +15,12 @@ from sklearn import config_context
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from rareclass._containers import take_rows
-from rareclass._folds import Fold, make_folds
-from rareclass._labels import within_folds
+from rareclass._core.containers import take_rows
+from rareclass._core.labels import within_folds
 from rareclass.classifiers.resampled import fit_around
 from rareclass.classifiers.rows import Rows
-from rareclass.encoding import TableEncoder
+from rareclass.evaluation.folds import Fold, make_folds
+from rareclass.features.encoder import TableEncoder
 from rareclass.study.data import Prepared
 from rareclass.study.plan import (
     Choice,

@@ -11,7 +11,7 @@ from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 _LIBRARIES = ("imbalanced-learn", "numba", "numpy", "scikit-learn", "scipy")
-_WITHOUT_SAY_IN_SCORES = ("cli", "diagnosis", "files", "plots", "report", "tables")
+_WITHOUT_SAY_IN_SCORES = ("cli", "diagnosis", "plots", "report", "tables", "workflows")
 _CACHED_FUNCTION = type(cache(len))
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pkgutil import resolve_name
 from typing import Any
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 
 
 class Effect(StrEnum):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from rareclass._estimators import check_sampler, has_pipeline, parameters_named, seeded
+from rareclass.classifiers.estimators import check_sampler, has_pipeline, parameters_named, seeded
 from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
 from rareclass.study.classifiers import find_classifier
 from rareclass.study.methods import Method, find_method

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
 
 METRICS = {
     "precision": "precision",

@@ -7,16 +7,16 @@ import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from rareclass._estimators import takes
-from rareclass._features.inputs import read_input
-from rareclass._folds import Design
-from rareclass._labels import read_labels
+from rareclass._core.inputs import read_input
+from rareclass._core.labels import read_labels
+from rareclass.classifiers.estimators import takes
 from rareclass.classifiers.rows import Rows
-from rareclass.encoding import TableEncoder
+from rareclass.evaluation.folds import Design
+from rareclass.features.encoder import TableEncoder
 from rareclass.study.data import Beside, Facts, remaining, without_columns
-from rareclass.study.evidence import Pair
 from rareclass.study.fingerprint import fingerprint
 from rareclass.study.plan import Plan, build_classifier, build_sampler, with_threshold
+from rareclass.study.significance import Pair
 
 
 class Recipe(Pipeline):

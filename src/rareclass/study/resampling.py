@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from rareclass._labels import read_labels
+from rareclass._core.labels import read_labels
 from rareclass.classifiers.rows import Rows
 from rareclass.samplers.counts import target_counts
 from rareclass.samplers.radial_under import RadialUndersampler

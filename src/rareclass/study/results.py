@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rareclass._reportable import Reportable
-from rareclass.errors import suggest
+from rareclass._core.errors import suggest
+from rareclass._core.reportable import Reportable
 from rareclass.stats import mean_ranks
-from rareclass.study import wording
+from rareclass.study import summary
 from rareclass.study.data import Facts
 from rareclass.study.evaluate import Outcome
-from rareclass.study.evidence import LEVEL, Evidence, Pair, p_of_chance
 from rareclass.study.plan import Cell, Plan
 from rareclass.study.protocols import METRICS, find_metric, sign
 from rareclass.study.recipe import assemble
 from rareclass.study.scoring import FALSE_ALARM_RATES, RECALLS
+from rareclass.study.significance import LEVEL, Evidence, Pair, p_of_chance
 
 _PAIR = ["method", "classifier"]
 _LEAST_IN_BIN = 20
@@ -171,11 +171,11 @@ class Comparison(Reportable):
 
     def conclusion(self) -> list[str]:
         """What to use and why, in a few sentences. The first is the advice."""
-        return wording.conclusion(self)
+        return summary.conclusion(self)
 
     def summary(self) -> str:
         """The conclusion, the leaderboard, what failed, and how it was all measured."""
-        return wording.summary(self)
+        return summary.summary(self)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -18,7 +18,7 @@ from typing import Any
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from rareclass._threads import thread_count
+from rareclass._core.threads import thread_count
 from rareclass.study import worker
 from rareclass.study.data import Prepared
 from rareclass.study.evaluate import Finished, evaluate

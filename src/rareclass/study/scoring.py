@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from rareclass._kernels.lanes import Floats, Integers
-from rareclass._metrics import Ranking, confusion, decision_metrics
+from rareclass._core.arrays import Floats, Integers
 from rareclass.classifiers.boosting import BundledBoosting
-from rareclass.classifiers.recalibration import class_scores, log_odds
 from rareclass.classifiers.resampled import ResampledClassifier
 from rareclass.classifiers.rows import Rows
+from rareclass.evaluation.calibration import class_scores, log_odds
+from rareclass.evaluation.metrics import Ranking, confusion, decision_metrics
 from rareclass.study.protocols import METRICS
 
 #: Where curves are read off: false alarm rates, closer together near 0, and recalls.

@@ -16,14 +16,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from rareclass._core.arrays import Floats
+from rareclass._core.threads import Workers
 from rareclass._kernels.descent import mean_shares
-from rareclass._kernels.lanes import Floats
 from rareclass._kernels.neighbours import least_distances
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import gaussian
 from rareclass._kernels.sums import Sources
-from rareclass._threads import Workers
-from rareclass._trees import as_tree_input, grow
+from rareclass.classifiers.extra_trees import as_tree_input, grow
 from rareclass.classifiers.rows import Rows
 
 _MOST_ROWS = 20_000  # beyond this, the checks cost nothing beside the work

@@ -1,6 +1,6 @@
 """CSV, TSV, KEEL, .xlsx and Parquet files to a table and back."""
 
-from rareclass.tables.errors import TableError
+from rareclass._core.errors import TableError
 from rareclass.tables.reading import read_table
 from rareclass.tables.table import Table
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from rareclass.tables.errors import TableError
+from rareclass._core.errors import TableError
 
 PathLike = str | os.PathLike[str]
 

@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
+from rareclass._core.arrays import Mask
 from rareclass.tables.source import Positions
-from rareclass.tables.strings import Mask
 
 _MOST_UNDONE = 0.1
 _MOST_DECIMALS = 22  # higher powers of ten are not exact

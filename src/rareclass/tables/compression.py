@@ -5,8 +5,8 @@ import io
 import zlib
 from typing import BinaryIO, cast
 
+from rareclass._core.errors import TableError
 from rareclass.tables import limits
-from rareclass.tables.errors import TableError
 
 GZIP_SIGNATURE = b"\x1f\x8b"
 _USUAL_RATIO = 16

@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rareclass._core.errors import TableError
+from rareclass.schema.cells import Cells
+from rareclass.schema.missing import missing_among_values
+from rareclass.schema.names import check_names
+from rareclass.schema.numbers import NumberTexts
+from rareclass.schema.strings import matches
 from rareclass.tables.dialect import Dialect
-from rareclass.tables.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
 from rareclass.tables.limits import check_width
-from rareclass.tables.missing import missing_among_values
-from rareclass.tables.names import check_names
-from rareclass.tables.numbers import NumberTexts
 from rareclass.tables.records import Records, ragged, select
-from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source
-from rareclass.tables.strings import matches
+from rareclass.tables.source import Format, LazyColumns, Positions, Source
 from rareclass.tables.text import Text, cut
 
 _SEPARATORS = ",;\t|"
@@ -90,13 +91,13 @@ def _lazy_columns(
     """The first that is asked for, usually the labels, is parsed alone, and the rest together."""
     is_first = True
 
-    def read(position: int) -> Column:
+    def read(position: int) -> Cells:
         nonlocal is_first
         if position not in parsed:
             wanted = [position] if is_first else list(set(positions.values()) - set(parsed))
             parsed.update(rows.parse(width, wanted))
         is_first = False
-        return Column(position, parsed[position])
+        return Cells(position, parsed[position])
 
     return LazyColumns(positions, read)
 

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from rareclass.tables.errors import TableError
-from rareclass.tables.strings import Mask, concatenate, matches, substitute
-from rareclass.tables.text import Text, cut, find_all, joined
+from rareclass._core.arrays import Mask
+from rareclass._core.errors import TableError
+from rareclass.schema.strings import concatenate, joined, matches, substitute
+from rareclass.tables.text import Text, cut, find_all
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from rareclass.tables.errors import TableError
-from rareclass.tables.missing import SPELLINGS
+from rareclass._core.errors import TableError
+from rareclass.schema.missing import SPELLINGS
 
 Row = Sequence[str]
 

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rareclass._core.errors import TableError
+from rareclass.schema.cells import Cells
+from rareclass.schema.names import check_names
+from rareclass.schema.strings import matches
 from rareclass.tables.dialect import Dialect
-from rareclass.tables.errors import TableError
 from rareclass.tables.limits import check_width
-from rareclass.tables.names import check_names
 from rareclass.tables.records import Records, select
-from rareclass.tables.source import Column, Format, Source
-from rareclass.tables.strings import matches
+from rareclass.tables.source import Format, Source
 from rareclass.tables.text import Text, cut
 
 _START = re.compile(rb"(?:\s|[%#][^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -89,7 +90,7 @@ def read_keel(text: Text) -> Source:
     records = Records(text, dialect, head, rows, body + 1, missing_mark)
     cells = records.parse(len(names), range(len(names)))
     columns = {
-        name: Column(position, cells[position], categories is None, categories)
+        name: Cells(position, cells[position], categories is None, categories)
         for position, (name, categories) in enumerate(attributes)
     }
     return Source(Format.KEEL, columns, records.lines, records, _target(names, outputs), ".", ",")

@@ -1,6 +1,6 @@
 """The largest input that is read. Past these, a refusal is better than running out of memory."""
 
-from rareclass.tables.errors import TableError
+from rareclass._core.errors import TableError
 
 MOST_COLUMNS = 100_000
 MOST_GZIP_BYTES = 4 * 10**9

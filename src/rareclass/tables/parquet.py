@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rareclass.tables.errors import TableError
-from rareclass.tables.names import check_names
+from rareclass._core.errors import TableError
+from rareclass.schema.cells import Cells
+from rareclass.schema.names import check_names
 from rareclass.tables.parquet_size import check_size
-from rareclass.tables.source import Change, Column, Format, NewRows, Positions, Source
+from rareclass.tables.source import Change, Format, NewRows, Positions, Source
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
@@ -35,7 +36,7 @@ def read_parquet(data: bytes) -> Source:
     if not (names and len(table)):
         raise TableError("The file has no rows." if names else "The file is empty.")
     check_names(list(names.values()))
-    columns = {name: Column(at, stored=_takeable(table[at])) for at, name in names.items()}
+    columns = {name: Cells(at, stored=_takeable(table[at])) for at, name in names.items()}
     return Source(Format.PARQUET, columns, np.arange(1, len(table) + 1), _Writer(table, index))
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from rareclass._core.errors import TableError
 from rareclass.tables.atomic import PathLike
 from rareclass.tables.compression import GZIP_SIGNATURE, unpack
 from rareclass.tables.delimited import read_delimited
-from rareclass.tables.errors import TableError
 from rareclass.tables.keel import is_keel, read_keel
 from rareclass.tables.source import Source
 from rareclass.tables.table import Table

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rareclass._threads import Workers
+from rareclass._core.errors import TableError
+from rareclass._core.threads import Workers
+from rareclass.schema.strings import concatenate, joined
+from rareclass.schema.styles import NumberStyle
 from rareclass.tables.dialect import Dialect
-from rareclass.tables.errors import TableError
 from rareclass.tables.source import NewRows, Positions
-from rareclass.tables.strings import concatenate
-from rareclass.tables.styles import NumberStyle
-from rareclass.tables.text import Text, joined
+from rareclass.tables.text import Text
 
 
 class Head(Protocol):

@@ -4,15 +4,15 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache
 from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rareclass.tables.strings import Mask, as_text
+from rareclass._core.arrays import Mask
+from rareclass.schema.cells import Cells
 
 Positions = NDArray[np.intp]
 
@@ -47,43 +47,14 @@ class Writer(Protocol):
         """Write all rows, with further columns on the right."""
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column's cells, with what the format declares about them.
-
-    A cell is in `texts` if its type has yet to be judged, and in `stored` if the format holds it
-    with a type. It is null in the other, and in both if it is empty.
-    """
-
-    position: int
-    texts: pa.ChunkedArray | None = None
-    is_numeric: bool = False
-    categories: tuple[str, ...] | None = None
-    stored: pa.ChunkedArray | None = None
-    #: Whether the stored 0.5 is shown as 50%.
-    is_percentage: bool = False
-
-    @property
-    def is_fixed_point(self) -> bool:
-        return self.stored is not None and pa.types.is_decimal(self.stored.type)
-
-    @cached_property
-    def cells(self) -> pa.ChunkedArray:
-        """Every cell as text."""
-        if self.stored is None:
-            return self.texts
-        shown = as_text(self.stored)
-        return shown if self.texts is None else pc.coalesce(self.texts, shown)
-
-
-class LazyColumns(Mapping[str, Column]):
+class LazyColumns(Mapping[str, Cells]):
     """Each is read, by its position, when it is needed, since some work needs the labels alone."""
 
-    def __init__(self, positions: dict[str, int], read: Callable[[int], Column]) -> None:
+    def __init__(self, positions: dict[str, int], read: Callable[[int], Cells]) -> None:
         self._positions, self._read = positions, cache(read)
         self._lock = threading.Lock()
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> Cells:
         with self._lock:
             return self._read(self._positions[name])
 
@@ -102,7 +73,7 @@ class Source:
     """A file that has been divided into cells, but not yet typed."""
 
     format: Format
-    columns: Mapping[str, Column]
+    columns: Mapping[str, Cells]
     lines: Positions = field(repr=False)
     writer: Writer = field(repr=False)
     target: str | None = None
@@ -111,8 +82,3 @@ class Source:
     #: What separates cells, in a text file of several columns.
     separator: str | None = None
     is_gzipped: bool = False
-
-    def is_like(self, other: "Source") -> bool:
-        """Whether one program, with the same settings, may have saved both."""
-        separators = {self.separator, other.separator} - {None}
-        return self.format is other.format and len(separators) < 2

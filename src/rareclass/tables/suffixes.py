@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from rareclass._core.errors import TableError
 from rareclass.tables.atomic import PathLike
-from rareclass.tables.errors import TableError
 from rareclass.tables.source import Format, Source
 
 _SUFFIXES = {

@@ -1,6 +1,6 @@
 """A file's table: typed on request, and written back in the file's own form."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -8,28 +8,21 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from rareclass._threads import Result, Workers
-from rareclass.errors import suggest
+from rareclass._core.errors import TableError, suggest
+from rareclass.schema.cells import Conventions
+from rareclass.schema.names import shown
+from rareclass.schema.raw import RawTable, by_column
+from rareclass.schema.stored import as_arrow
 from rareclass.tables.atomic import PathLike, check_output, replacing
-from rareclass.tables.categories import read_labels
 from rareclass.tables.changes import differs, rounded
-from rareclass.tables.columns import ColumnReader, TypedColumn
 from rareclass.tables.compression import packing
-from rareclass.tables.distinct import Distinct
-from rareclass.tables.errors import TableError, UnreadableCell
-from rareclass.tables.matching import read_column_like
-from rareclass.tables.names import called, shown
 from rareclass.tables.source import Change, Format, NewRows, Positions, Source
-from rareclass.tables.stored import as_arrow
 from rareclass.tables.suffixes import check_suffix, is_to_be_gzipped
 
-_WORTH_THREADS = 20_000  # rows
 
-
-class Table:
+class Table(RawTable):
     """The rows and columns of a file. `read_table` makes one.
 
     Attributes
@@ -44,27 +37,12 @@ class Table:
     def __init__(
         self, path: Path, source: Source, *, decimal: str | None, dates: str | None
     ) -> None:
-        self.names = list(source.columns)
+        given = Conventions(str(source.format), source.separator, source.decimal or decimal, dates)
+        super().__init__(str(path), source.columns, len(source.lines), given)
         self.target = source.target
         self.path = path
         self._real_path = path.resolve()
         self._source = source
-        self._reader = ColumnReader(source, decimal, dates)
-        self._sibling: ColumnReader | None = None
-        self._typed: dict[str, TypedColumn] = {}
-        self._labels: dict[str, TypedColumn] = {}
-
-    def __len__(self) -> int:
-        return len(self._source.lines)
-
-    def find(self, name: str) -> str:
-        """The column called `name`, exactly or else ignoring letter case and stray spaces."""
-        found = self._called(name)
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise TableError(f"{self.path}: {name!r} could be {' or '.join(map(repr, found))}.")
-        raise self._lacks([name])
 
     @property
     def lines(self) -> Positions:
@@ -76,57 +54,9 @@ class Table:
         """What `line` counts in this format: "line" or "row"."""
         return "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
 
-    def spell(self, name: str, values: pd.Series) -> list[object]:
-        """Values of this column, typed as by `frame`, as the file would hold them."""
-        return self._column(self.find(name)).spell(values).to_pylist()
-
     def line(self, row: int) -> int:
         """Where the row at this position starts: a line of text or a row of a sheet, from 1."""
         return int(self._source.lines[row])
-
-    def frame(self, names: Iterable[str]) -> pd.DataFrame:
-        """These columns, typed. Other columns raise no error, whatever they hold."""
-        found = list(map(self.find, names))
-        return self._frame_of(found, lambda name: self._column(name).values.copy())
-
-    def frame_like(self, other: "Table", names: Iterable[str]) -> pd.DataFrame:
-        """These columns of `other`, named and typed as they are there, with this table's rows.
-
-        Categories take the spellings of `other`, and unseen ones come after those. If this file
-        does not show its decimal mark or date order, `other` settles it, provided that both have
-        one format and separator.
-        """
-        names = list(map(other.find, names))
-        if absent := [name for name in names if not self._called(name)]:
-            raise self._lacks(absent)
-        self._sibling = other._reader if self._source.is_like(other._source) else None
-        own = {name: self.find(name) for name in names}
-        for name, here in own.items():
-            if here != name and here in own:  # `other` has both "x" and "X"
-                raise self._lacks([name])
-
-        def read(name: str) -> pd.Series:
-            model, column = other._column(name), self._source.columns[own[name]]
-            with self._locating(own[name]):
-                return read_column_like(self._reader, column, model, self._sibling)
-
-        return self._frame_of(names, read)
-
-    def labels(self, name: str) -> pd.Series:
-        """This column as classes: categorical text, with the spellings of one class merged."""
-        name = self.find(name)
-        column = self._source.columns[name]
-        labels = read_labels(Distinct.of(column.cells), column.categories)
-        missing = np.flatnonzero(labels.isna())
-        if len(missing):
-            text = (column.cells[missing[0]].as_py() or "").strip()
-            held = f" ({text!r})" if text else ""
-            others = f", the first of {len(missing)}" if len(missing) > 1 else ""
-            raise self.error_at(
-                name, missing[0], f"the label is missing{held}{others}. Every row needs a class."
-            )
-        self._labels[name] = TypedColumn.of_text(labels)
-        return pd.Series(labels, name=name, copy=True)
 
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
@@ -159,9 +89,8 @@ class Table:
         for name, values in arrays.items():
             if len(values) != len(self):
                 raise ValueError(f"{name!r} has {len(values)} values for {len(self)} rows.")
-        decimal = self._reader.decimal or (self._sibling and self._sibling.decimal) or "."
         with self._replacing(path, inputs) as stream:
-            self._source.writer.write_with(stream, arrays, decimal)
+            self._source.writer.write_with(stream, arrays, self.decimal)
 
     def round_like(self, new_rows: pd.DataFrame, seeds: ArrayLike) -> tuple[pd.DataFrame, float]:
         """New rows rounded as their columns are, and the share that then copy their seeds.
@@ -208,9 +137,6 @@ class Table:
         with replacing(path) as file, packing(file) if is_gzipped else nullcontext(file) as stream:
             yield stream
 
-    def _called(self, name: str) -> list[str]:
-        return called(name, self._source.columns)
-
     def _lacks(self, names: list[str]) -> TableError:
         advice = suggest(names[0], self.names)
         if len(self.names) == 1 and self._source.format is Format.DELIMITED:
@@ -222,10 +148,6 @@ class Table:
             advice = f"It has {shown(self.names)}."
         plural = "s" * (len(names) > 1)
         return TableError(f"{self.path} has no column{plural} {shown(names)}. {advice}")
-
-    def _frame_of(self, names: list[str], read: Callable[[str], pd.Series]) -> pd.DataFrame:
-        columns = _by_column(read, names, len(self))
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
 
     def _spell_rows(self, new_rows: pd.DataFrame, seeds: ArrayLike | None) -> NewRows:
         columns, n_rows = self._source.columns, len(new_rows)
@@ -245,7 +167,7 @@ class Table:
             where = differs(values, column.values.take(positions))
             return Change(where, column.spell(values)) if where.any() else None
 
-        for name, found in _by_column(change, list(new_rows), n_rows).items():
+        for name, found in by_column(change, list(new_rows), n_rows).items():
             position = columns[self.find(name)].position
             changes.pop(position, None)
             if found:
@@ -260,26 +182,6 @@ class Table:
             raise ValueError(f"Row positions must be integers from 0 to {len(self) - 1}.")
         return positions.astype(np.intp)
 
-    def _column(self, name: str) -> TypedColumn:
-        if name not in self._typed:
-            with self._locating(name):
-                self._typed[name] = self._reader.read(self._source.columns[name])
-        return self._typed[name]
-
-    @contextmanager
-    def _locating(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except UnreadableCell as error:
-            cells = pc.utf8_trim_whitespace(self._source.columns[name].cells)
-            row = pc.index(cells, error.text).as_py()
-            raise self.error_at(name, row, f"{error.text!r} {error.problem}") from None
-
     def error_at(self, name: str, row: int, problem: str) -> TableError:
         """An error that names the file, the column, and the line of the row at this position."""
         return TableError(f"{self.path}, {self.unit} {self.line(row)}, column {name!r}: {problem}")
-
-
-def _by_column(work: Callable[[str], Result], names: list[str], n_rows: int) -> dict[str, Result]:
-    with Workers(None if n_rows >= _WORTH_THREADS else 1) as workers:
-        return dict(zip(names, workers.map(work, names), strict=True))

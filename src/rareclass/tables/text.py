@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rareclass.tables.errors import TableError
+from rareclass._core.errors import TableError
 
 # Python's codecs of these names would write the machine's byte order, not the file's.
 _BIG_ENDIAN_MARKS = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
@@ -98,13 +98,6 @@ def find_all(codes: NDArray[np.uint8], code: int) -> NDArray[np.intp]:
     starts = range(0, len(codes) or 1, _CACHED_BYTES)
     found = [np.flatnonzero(codes[at : at + _CACHED_BYTES] == code) + at for at in starts]
     return np.concatenate(found)
-
-
-def joined(pieces: pa.Array) -> pa.Buffer:
-    """The bytes of a large-string array from end to end, without a copy."""
-    _, offsets, content = pieces.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[pieces.offset :]
-    return content[int(bounds[0]) : int(bounds[len(pieces)])]
 
 
 def _plain_codec(encoding: str, data: bytes) -> str:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
+from rareclass.schema.strings import as_mask
 from rareclass.tables import limits
 from rareclass.tables.source import Positions
-from rareclass.tables.strings import as_mask
 from rareclass.tables.workbook.markup import Markup, integers, plain
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rareclass._threads import Workers
+from rareclass._core.threads import Workers
 from rareclass.tables.source import Positions
 from rareclass.tables.text import cut, find_all
 

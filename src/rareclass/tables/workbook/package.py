@@ -19,8 +19,8 @@ from openpyxl.packaging.relationship import get_dependents
 from openpyxl.styles.stylesheet import apply_stylesheet
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from rareclass._core.errors import TableError
 from rareclass.tables import limits
-from rareclass.tables.errors import TableError
 from rareclass.tables.source import Positions
 from rareclass.tables.workbook.layout import Layout, cell_name
 from rareclass.tables.workbook.markup import Markup, plain

@@ -14,18 +14,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from python_calamine import CellError
 
-from rareclass.errors import suggest
+from rareclass._core.arrays import Mask
+from rareclass._core.errors import TableError, suggest
+from rareclass.schema.cells import Cells
+from rareclass.schema.names import called, check_names, shown
 from rareclass.tables import limits
-from rareclass.tables.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
-from rareclass.tables.names import called, check_names, shown
-from rareclass.tables.source import Column, Format, LazyColumns, Positions, Source
-from rareclass.tables.strings import Mask
+from rareclass.tables.source import Format, LazyColumns, Positions, Source
 from rareclass.tables.workbook.layout import cell_name
 from rareclass.tables.workbook.package import Package, Sheet
 from rareclass.tables.workbook.writing import SheetWriter
 
-Cells = NDArray[np.object_]
+Objects = NDArray[np.object_]
 
 _TYPES = {
     **dict.fromkeys([float, int], pa.float64()),
@@ -73,7 +73,7 @@ def _holds_table(sheet: Sheet) -> bool:
     return len(list(islice((row for row in sheet.values if _n_filled(row) > 1), 2))) == 2
 
 
-def _n_filled(row: Cells) -> int:
+def _n_filled(row: Objects) -> int:
     return sum(map(_is_filled, row))
 
 
@@ -142,7 +142,7 @@ def _find_header(sheet: Sheet, filled: Positions) -> int:
     return header
 
 
-def _shown(cells: Cells) -> list[str]:
+def _shown(cells: Objects) -> list[str]:
     return [_text(cell).strip() for cell in cells]
 
 
@@ -154,7 +154,7 @@ def _text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _column(sheet: Sheet, body: Positions, position: int) -> Column:
+def _column(sheet: Sheet, body: Positions, position: int) -> Cells:
     """Cells of the commonest type keep it, and all others count as text. Errors are missing."""
     cells = sheet.values[body, position]
     kinds = list(map(type, cells))
@@ -175,14 +175,14 @@ def _column(sheet: Sheet, body: Positions, position: int) -> Column:
         style = np.bincount(sheet.style_ids[body[is_stored], position]).argmax()
         is_percentage = _scales_by_100(sheet.styles[int(style)].number_format)
     if stored is not None and not is_other.any():
-        return Column(position, stored=stored, is_percentage=is_percentage)
+        return Cells(position, stored=stored, is_percentage=is_percentage)
     texts = np.full(len(cells), None)
     texts[is_other] = [_text(cell) or None for cell in cells[is_other]]
     texts = pa.chunked_array([pa.array(texts, pa.string())])
-    return Column(position, texts, stored=stored, is_percentage=is_percentage)
+    return Cells(position, texts, stored=stored, is_percentage=is_percentage)
 
 
-def _array(cells: Cells, kind: pa.DataType) -> pa.Array:
+def _array(cells: Objects, kind: pa.DataType) -> pa.Array:
     if pa.types.is_timestamp(kind):
         return pa.array(cells.astype("datetime64[us]"), from_pandas=True)
     values = pa.array(cells, kind)

@@ -27,9 +27,10 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 from python_calamine import CellError
 
-from rareclass._progress import progress
-from rareclass.tables.errors import TableError
-from rareclass.tables.source import Column, NewRows, Positions
+from rareclass._core.errors import TableError
+from rareclass._core.progress import progress
+from rareclass.schema.cells import Cells
+from rareclass.tables.source import NewRows, Positions
 from rareclass.tables.workbook.layout import cell_name
 from rareclass.tables.workbook.package import Sheet
 
@@ -47,7 +48,7 @@ class SheetWriter:
     body: Positions
     #: The columns up to the last that holds something.
     n_used: int
-    column_at: Callable[[int], Column]
+    column_at: Callable[[int], Cells]
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
         seeds = rows[:0] if new_rows is None else new_rows.seeds
@@ -80,11 +81,11 @@ class SheetWriter:
         values[:, : self.sheet.values.shape[1]] = self.sheet.values[chosen]
         return values, np.pad(self.sheet.style_ids[chosen], more)
 
-    def _as_cells(self, values: pa.Array, column: Column) -> list[Any]:
+    def _as_cells(self, values: pa.Array, column: Cells) -> list[Any]:
         """A category such as 1 or TRUE takes the type that it has elsewhere in the column."""
         if column.stored is None or values.type != pa.string():
             return values.to_pylist()
-        rows = pc.index_in(values, column.cells.combine_chunks()).to_pylist()
+        rows = pc.index_in(values, column.as_text.combine_chunks()).to_pylist()
         return [
             text if row is None else self.sheet.values[self.body[row], column.position]
             for text, row in zip(values.to_pylist(), rows, strict=True)

@@ -1,0 +1,100 @@
+"""Run serial, GIL-free kernels on threads."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from typing import Self, TypeVar
+
+import joblib
+
+from rareclass._core.progress import progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def _in_parallel_worker() -> bool:
+    if joblib.parallel.get_active_backend()[0].nesting_level:
+        return True
+    try:
+        sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return False
+    return True
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`n_jobs` as in scikit-learn, but None means every core that is ours to use."""
+    cores = joblib.cpu_count()
+    if n_jobs is not None:
+        return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+    # joblib and Dask give their worker processes a share of the cores this way.
+    allowance = os.environ.get("OMP_NUM_THREADS", "")
+    if allowance.isdecimal():
+        return max(1, min(cores, int(allowance)))
+    return 1 if _in_parallel_worker() else cores
+
+
+class Workers:
+    """A pool for one call. No thread outlives the call, so the process may fork afterwards.
+
+    Callers cut work into tasks without regard to the number of threads, and results come back in
+    task order. That is why no result depends on `n_jobs`.
+    """
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self._n_jobs = n_jobs
+        self._pool: ThreadPoolExecutor | None = None
+
+    @cached_property
+    def count(self) -> int:
+        return thread_count(self._n_jobs)
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        if len(tasks) < 2 or self.count == 1:
+            yield from map(function, tasks)
+            return
+        self._pool = self._pool or ThreadPoolExecutor(self.count, "rareclass")
+        pending: deque[Future[Result]] = deque()
+        for task in tasks:
+            pending.append(self._pool.submit(function, task))
+            if len(pending) > 4 * self.count:  # bounds the results held in memory
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def run(
+        self, description: str, function: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        """All results of `map`, under a progress bar that counts tasks."""
+        results = []
+        with progress(description, len(tasks)) as advance:
+            for result in self.map(function, tasks):
+                results.append(result)
+                advance(1)
+        return results
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
+# Work is counted in steps: one feature of one pair of rows, about 20 picoseconds when vectorised.
+_LEAST_STEPS = 5e7  # less is not worth handing to a thread
+MOST_STEPS = 3e9  # more would delay Ctrl-C and the progress bar
+_TASKS = 64
+
+
+def spans(count: int, steps_each: float, multiple: int = 1) -> list[tuple[int, int]]:
+    """Cut `range(count)` into (start, stop) tasks of a size that suits a thread."""
+    steps = count * steps_each
+    n_tasks = max(min(steps / _LEAST_STEPS, _TASKS), steps / MOST_STEPS, 1)
+    n_tasks = 1 << int(n_tasks).bit_length() - 1  # a power of two shares out evenly
+    size = max(1, -(-count // (n_tasks * multiple))) * multiple
+    return [(start, min(start + size, count)) for start in range(0, count, size)]

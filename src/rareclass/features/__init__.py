@@ -1,0 +1,1 @@
+"""A typed table as a matrix, for distances, trees or linear models."""

@@ -1,0 +1,118 @@
+"""Compare methods on files: the work behind `rareclass compare`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rareclass.study.comparing import about, compare
+from rareclass.study.data import Dataset
+from rareclass.study.results import Comparison
+from rareclass.tables import Table, TableError
+from rareclass.tables.atomic import PathLike, check_output, replacing
+from rareclass.tables.suffixes import check_csv_name
+from rareclass.workflows.labelled import Labelled
+
+
+@dataclass(frozen=True)
+class Compared:
+    """What `compare_files` found."""
+
+    comparison: Comparison
+    similar_labels: list[tuple[str, str]]  # pairs that may be one class
+
+
+def compare_files(
+    tables: Sequence[Table],
+    *,
+    target: str | None = None,
+    positive: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    store: PathLike | None = None,
+    **options: Any,
+) -> Compared:
+    """`compare` for tables from `rareclass.tables.read_table`. Each is a data set.
+
+    Parameters
+    ----------
+    tables : list of Table
+    target, group, time : str, optional
+        Column names. A KEEL file names its own target.
+    ignore, categorical : lists of column names
+    output, report : path, optional
+        For the scores as CSV, and for the HTML page. Neither may be an input.
+    positive, store, **options
+        As for `compare`.
+    """
+    inputs = [table.path for table in tables]
+    _check_outputs({"scores": output, "report": report, "store": store}, inputs)
+    read = {
+        name: Labelled.of(table, target, ignore, categorical)
+        for name, table in zip(_names(tables), tables, strict=True)
+    }
+    datasets = {name: as_dataset(data, positive, group, time) for name, data in read.items()}
+    try:
+        result = compare(datasets, store=store, **options)
+    except ValueError as error:
+        for name, data in read.items():
+            if len(read) == 1 or about(name) in getattr(error, "__notes__", ()):
+                with data.explaining():
+                    raise
+        raise
+    design = {
+        name: replace(facts, left_out=dict.fromkeys(read[name].ignored, "ignored") | facts.left_out)
+        for name, facts in result.design.items()
+    }
+    result = replace(result, design=design)
+    if output is not None:
+        with replacing(output, inputs) as stream:
+            result.scores.to_csv(stream, index=False)
+    if report is not None:
+        result.to_html(report)
+    return Compared(result, [pair for data in read.values() for pair in data.similar_labels])
+
+
+def as_dataset(
+    data: Labelled, positive: str | None, group: str | None, time: str | None
+) -> Dataset:
+    group, time = (name and data.table.find(name) for name in (group, time))
+    if data.target in (group, time):
+        raise TableError(f"The target, {data.target!r}, cannot also be the group or the time.")
+    beside = [name for name in (group, time) if name]
+    return Dataset(
+        data.table.frame(dict.fromkeys([*data.features, *beside])),
+        data.y,
+        groups=group or None,
+        time=time or None,
+        positive=data.find_class(positive),
+        categorical=data.categorical,
+    )
+
+
+def _names(tables: Sequence[Table]) -> list[str]:
+    if not tables:
+        raise TableError("Name a file to compare methods on.")
+    if len({table.path.resolve() for table in tables}) < len(tables):
+        raise TableError("A file is given twice, and would count as two data sets.")
+    names = [table.path.with_name(table.path.name.removesuffix(".gz")).stem for table in tables]
+    if len(set(names)) < len(names):
+        names = [str(table.path) for table in tables]
+    # A spreadsheet would take these for formulas.
+    return ["./" * name.lstrip().startswith(("=", "+", "-", "@")) + name for name in names]
+
+
+def _check_outputs(outputs: dict[str, PathLike | None], inputs: Sequence[PathLike]) -> None:
+    used: dict[str, str] = {}
+    for role, path in outputs.items():
+        if path is None:
+            continue
+        check_output(path, inputs)
+        if (other := used.setdefault(os.path.realpath(path), role)) != role:
+            raise TableError(f"The {other} and the {role} cannot both go to {path}.")
+        if role == "scores":
+            check_csv_name(path)

@@ -1,0 +1,89 @@
+"""A file's table as features and labels, with errors that point into the file."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rareclass._core.errors import CellError, LeftOutWarning
+from rareclass._core.labels import similar_labels
+from rareclass.schema.names import called, shown
+from rareclass.tables import Table, TableError
+
+_MANY_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Column names here are the table's own, however the user spelled them."""
+
+    table: Table
+    target: str
+    y: pd.Series
+    features: list[str]  # all columns but the target and the ignored ones
+    ignored: list[str]
+    categorical: list[str]
+    counts: dict[str, int]  # rows by class, largest first
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        target: str | None,
+        ignore: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+    ) -> "Labelled":
+        target = _find_target(table, target)
+        ignored = [name for name in map(table.find, ignore) if name != target]
+        features = [name for name in table.names if name not in (target, *ignored)]
+        if not features:
+            raise TableError(f"There is no column to measure besides the target, {target!r}.")
+        declared = [name for name in map(table.find, categorical) if name in features]
+        y = table.labels(target)
+        counts = y.value_counts().to_dict()
+        if len(counts) > max(_MANY_CLASSES, len(y) / 2):
+            raise TableError(
+                f"{target!r} has {len(counts):,} different values in {len(y):,} rows, "
+                "so it is not a column of classes."
+            )
+        return cls(table, target, y, features, ignored, declared, counts)
+
+    @property
+    def similar_labels(self) -> list[tuple[str, str]]:
+        return similar_labels(self.counts)
+
+    def find_class(self, label: str | None) -> str | None:
+        """The class that the user means, whatever the letter case and spacing."""
+        return label and next(iter(called(label, self.counts)), label)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Errors inside the block name lines of the file, and labels that may be mistyped."""
+        try:
+            with by_line(self.table):
+                yield
+        except ValueError as error:
+            for one, other in self.similar_labels:
+                error.add_note(f"The labels {one!r} and {other!r} may be one class.")
+            raise
+
+
+@contextmanager
+def by_line(table: Table) -> Iterator[None]:
+    """Turn a row's position into its line. Left-out columns are for the caller to report."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+            yield
+    except CellError as error:
+        problem = f"it has {error.problem}. Correct it, or leave the column out."
+        raise table.error_at(str(error.column), error.row, problem) from None
+
+
+def _find_target(table: Table, target: str | None) -> str:
+    if name := target or table.target:
+        return table.find(name)
+    raise TableError(
+        f"Name the column of classes with --target. The columns are {shown(table.names)}."
+    )
