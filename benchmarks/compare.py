@@ -17,7 +17,7 @@ from sklearn import metrics
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratifiedKFold
 
 import rareclass
-from rareclass.classifiers.estimators import seeded
+from rareclass._core.estimators import seeded
 from rareclass.datasets import load_keel
 from rareclass.study.classifiers import CLASSIFIERS
 from rareclass.study.methods import METHODS

@@ -18,6 +18,8 @@ def take_rows(container: Any, rows: NDArray[np.int64]) -> Any:
         return container.take(rows)
     if isinstance(container, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
         return container.take(rows, axis=0)
+    if hasattr(container, "schema") and hasattr(container, "numbers"):  # a typed table
+        return container.take(rows)
     if isinstance(container, list | tuple):
         return [container[row] for row in rows.tolist()]
     if sparse.issparse(container):
@@ -32,3 +34,18 @@ def take_rows(container: Any, rows: NDArray[np.int64]) -> Any:
     if isinstance(wrapped, nw.DataFrame | nw.Series):
         return wrapped[rows].to_native()
     return np.asarray(container)[rows]
+
+
+def count_rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def select_columns(X: Any, positions: list[int]) -> Any:
+    """The columns at these positions, in the same kind of container."""
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[:, positions]
+    if isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
+        return frame[:, positions].to_native()
+    if sparse.issparse(X):
+        return X.tocsr()[:, positions]
+    return np.asarray(X, dtype=object if isinstance(X, list) else None)[:, positions]

@@ -48,6 +48,10 @@ class Input:
             return np.flatnonzero(columns).tolist()
         return sorted({self._find(column, parameter) for column in columns})
 
+    def mask(self, positions: list[int]) -> Any:
+        """Positions in a form that no integer label of a frame can be taken for."""
+        return np.isin(np.arange(len(self.names)), positions) if positions else None
+
     def _find(self, column: Any, parameter: str) -> int:
         if self.is_frame and column in self.names:
             return self.names.index(column)

@@ -20,6 +20,7 @@ from rareclass._core.inputs import factorize, pandas_frame, pandas_series
 
 _MOST_COMPARED = 200
 _STRAY_BELOW = 5
+_MANY_CLASSES = 20
 _is_fold = ContextVar("is_fold", default=False)
 
 
@@ -80,6 +81,8 @@ def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:
     if classes.dtype == object:
         classes = pd.Series(classes, dtype=object).infer_objects().to_numpy()
     _refuse_measurements(classes, codes, name)
+    if classes.dtype.kind in "iuf":
+        refuse_quantities(classes, np.bincount(codes), name)
     try:
         classes, places = np.unique(classes, return_inverse=True)
     except TypeError:
@@ -132,6 +135,24 @@ def _refuse_measurements(classes: np.ndarray, codes: Integers, name: Any) -> Non
         raise CellError("a label of infinity", name, int(np.isinf(classes)[codes].argmax()))
     if (classes % 1).any():
         raise ValueError(f"Unknown label type: continuous. {name!r} holds fractions, not classes.")
+
+
+def refuse_quantities(numbers: np.ndarray, counts: Integers, name: Any) -> None:
+    """Many numbers are classes only if few of them are rare, and they look like codes.
+
+    Codes are numbered from 0 or 1, or else lie far apart. Ages and prices do neither.
+    """
+    if len(numbers) <= _MANY_CLASSES:
+        return
+    ascending = np.sort(numbers).astype(np.float64)
+    steps = np.diff(ascending)
+    are_numbered = ascending[0] in (0, 1) and (steps == 1).all()
+    are_codes = not (ascending % 1).any() and (are_numbered or np.median(steps) > 2 * steps.min())
+    if not are_codes or np.mean(counts < _STRAY_BELOW) > 0.25:
+        raise ValueError(
+            f"{name!r} holds {len(numbers):,} different numbers, so it is a measurement and not a "
+            "column of classes. Make classes of it first, such as above and below a limit."
+        )
 
 
 def similar_labels(counts: dict[str, int]) -> list[tuple[str, str]]:

@@ -1,36 +1,53 @@
-"""What every classifier does around its own algorithm."""
+"""What our classifiers share."""
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._core.inputs import read_input
-from rareclass._core.labels import Labels, read_labels
-from rareclass._core.parameters import check_n_jobs
-from rareclass._kernels.points import Points
-from rareclass.features.distances import Encoder
+from rareclass._core.arrays import Floats
+from rareclass._core.inputs import Input
+from rareclass.classifiers.encoding import Encoding, columns_of
+from rareclass.evaluation.thresholds import Goal, decide
+from rareclass.features.reading import read_new_rows
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """Reads any table, at `fit` and afterwards, through one `Encoder`."""
+    """Takes any table, and matches new rows to it by name."""
 
-    def _learn_table(self, X: Any, y: Any) -> tuple[Points, Labels]:
-        check_n_jobs(self.n_jobs)
-        encoder = Encoder(self.standardize, self.ignore, self.categorical)
-        points = encoder.fit_transform(X)
-        validate_data(self, X, skip_check_array=True)
-        labels = read_labels(y, len(points), indicators=False)
-        self._encoder, self.classes_, self.left_out_ = encoder, labels.classes, encoder.left_out
-        return points, labels
+    reads_typed_tables = True
 
-    def _points(self, X: Any) -> Points:
-        check_is_fitted(self)
-        table = read_input(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return self._encoder.transform(table)
+    def _encode_new_rows(self, encoding: Encoding, X: Any) -> Any:
+        if encoding.schema is not None:
+            return encoding.apply(read_new_rows(self, X))
+        if isinstance(columns := columns_of(X), Input) and not columns.is_frame:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return encoding.apply(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
+
+
+class DecidingClassifier(TableClassifier):
+    """Its `predict` follows a metric or costs, and not the largest probability.
+
+    A subclass has the parameters `metric`, `miss_cost` and `false_alarm_cost`. Its `fit` sets
+    `classes_`, `class_prior_`, `positive_` and `threshold_`.
+    """
+
+    @property
+    def _goal(self) -> Goal:
+        return Goal(self.metric, self.miss_cost, self.false_alarm_cost)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The decisions that the metric or the costs favour."""
+        check_is_fitted(self, "threshold_")
+        return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Floats) -> np.ndarray:
+        """What `predict` gives, from the result of `predict_proba`."""
+        positive = self.classes_.tolist().index(self.positive_)
+        return self.classes_[decide(probabilities, self.class_prior_, positive, self.threshold_)]

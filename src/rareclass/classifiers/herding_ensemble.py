@@ -1,22 +1,34 @@
 """An ensemble whose members each see every rare row and a herded subset of the others."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import FeatureUnion
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from rareclass._core.arrays import Floats, Integers
-from rareclass._core.labels import Labels
-from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.containers import count_rows, take_rows
+from rareclass._core.estimators import parameters_named
+from rareclass._core.labels import Labels, read_labels
+from rareclass._core.parameters import check_count, check_n_jobs, check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.herding import herded_subsets
-from rareclass._kernels.points import Points
 from rareclass.classifiers.base import TableClassifier
-from rareclass.classifiers.estimators import parameters_named
+from rareclass.classifiers.encoding import Encoding, Source, as_table
 from rareclass.classifiers.extra_trees import LeanExtraTrees, as_tree_input
-from rareclass.evaluation.calibration import Recalibration, class_scores
+from rareclass.classifiers.inspecting import needs_of_parts, parts_of, prepares_tables, steps_of
+from rareclass.classifiers.learner import Learner, split_params
+from rareclass.classifiers.rows import Rows
+from rareclass.evaluation.calibration import TREE_SOFTENING, Calibration, calibrate, raw_scores
+from rareclass.evaluation.folds import Design
+from rareclass.features.encoded import Encoded, encode
+from rareclass.features.needs import Needs
+from rareclass.features.reading import record_columns
 
 _FOLDS = 3
 _HELD_OUT_ROWS = 3000  # of each class, in each fold
@@ -34,8 +46,8 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
     Parameters
     ----------
     estimator : classifier, optional
-        By default, 10 extra trees. It is given numbers only: standardised, filled in, with an
-        indicator for each category and without identifiers.
+        By default, 10 extra trees. It gets the view of your table that suits it, without
+        identifiers. A pipeline that takes text or picks columns gets the table as it is.
     n_estimators : int, default=10
         Subsets are disjoint until a class is used up.
     subset_ratio : float, optional
@@ -89,49 +101,74 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Herd the subsets, fit the members, and calibrate on three more that hold rows out."""
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Herd the subsets, fit the members, and calibrate on three more that hold rows out.
+
+        `fit_params` go to the members. Those with a value a row, such as `sample_weight`, follow
+        their rows.
+        """
         check_count(self.n_estimators, "n_estimators")
         if self.subset_ratio is not None:
             check_positive(self.subset_ratio, "subset_ratio")
         check_positive(self.bandwidth, "bandwidth")
-        points, labels = self._learn_table(X, y)
-        rng = check_random_state(self.random_state)
+        check_n_jobs(self.n_jobs)
         self.estimator_ = LeanExtraTrees() if self.estimator is None else clone(self.estimator)
-        members = [
-            rng.permutation(np.flatnonzero(labels.codes == code))
+        rows, table, params = self._read(X, y, fit_params)
+        labels, rng = rows.labels, check_random_state(self.random_state)
+        by_class = [
+            rng.permutation(rows.design.counted(np.flatnonzero(labels.codes == code)))
             for code in range(len(labels.counts))
         ]
-        subsets = self._herd(points, labels, members, rng)
-        held_out = _folds(members)
+        subsets, held_out = self._herd(table, labels, by_class, rng), _folds(by_class)
         trials = [
-            np.setdiff1d(subsets[fold % len(subsets)], rows) for fold, rows in enumerate(held_out)
+            np.setdiff1d(subsets[fold % len(subsets)], test) for fold, test in enumerate(held_out)
         ]
 
         def fit_member(task: tuple[Integers, Any]) -> Any:
-            rows, member = task
-            return member.fit(self._matrix(points.take(rows)), labels.codes[rows])
+            return Learner(task[1], self._encoding, params, wants_codes=True).fit(
+                rows.take(task[0])
+            )
 
-        tasks = [(rows, _seeded(self.estimator_, rng)) for rows in [*subsets, *trials]]
+        tasks = [(each, _seeded(self.estimator_, rng)) for each in [*subsets, *trials]]
+        self._encoding.of(rows.source)  # once, before the threads need it
         with self._workers(len(subsets[0])) as workers:
             fitted = workers.run("Fitting members", fit_member, tasks)
         self.estimators_, self.estimators_samples_ = fitted[: len(subsets)], subsets
-        self.class_prior_ = labels.counts / len(points)
-        kept = np.bincount(labels.codes[subsets[0]])
-        self._recalibration = Recalibration(1.0, np.log(labels.counts / kept))
-        if held_out and all(len(np.unique(labels.codes[rows])) == len(members) for rows in trials):
+        totals = np.bincount(labels.codes, rows.design.weights)
+        self.classes_, self.class_prior_ = labels.classes, totals / totals.sum()
+        self._calibration = Calibration.from_rates(labels.counts / labels.take(subsets[0]).counts)
+        if held_out and all(labels.take(each).counts.all() for each in trials):
             scores = [
-                class_scores(member, self._matrix(points.take(rows)), len(members))
-                for member, rows in zip(fitted[len(subsets) :], held_out, strict=True)
+                raw_scores(member, rows.take(test).features(self._encoding), len(totals))
+                for member, test in zip(fitted[len(subsets) :], held_out, strict=True)
             ]
-            codes = labels.codes[np.concatenate(held_out)]
-            self._recalibration = self._recalibration.refitted(
-                np.vstack(scores), codes, labels.counts
+            tested = rows.take(np.concatenate(held_out))
+            codes, weights = tested.labels.codes, tested.design.weights
+            weights = (totals / np.bincount(codes, weights))[codes] * (
+                1 if weights is None else weights
             )
+            self._calibration = calibrate(np.concatenate(scores), codes, weights, [TREE_SOFTENING])
         return self
 
+    def _read(
+        self, X: Any, y: Any, fit_params: dict[str, Any]
+    ) -> tuple[Rows, Encoded, dict[str, Any]]:
+        is_final = _takes_the_table(self.estimator_)
+        cells = as_table(X) if is_final else X
+        table = encode(cells, self.standardize, self.ignore, self.categorical)
+        record_columns(self, table.table.schema)
+        self.left_out_, source = table.distances.left_out, Source(table.table, X, is_final)
+        needs = Needs("given" if is_final else "trees")
+        if self.estimator is not None and not is_final:
+            needs = needs_of_parts(self.estimator_, self.n_features_in_, fit_params)
+        self._encoding = Encoding.fit(source, needs, self.ignore)
+        design = Design.read(len(table), fit_params.pop("sample_weight", None), None, None)
+        by_row, params = split_params(fit_params, len(table))
+        labels = read_labels(y, len(table), indicators=False)
+        return Rows(source, labels, replace(design, others=by_row)), table, params
+
     def _herd(
-        self, points: Points, labels: Labels, members: list[Integers], rng: Any
+        self, table: Encoded, labels: Labels, by_class: list[Integers], rng: Any
     ) -> list[Integers]:
         least = int(labels.counts.min())
         ratio = self.subset_ratio or min(max(1000 / least, 2), 8)
@@ -140,45 +177,34 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
             labels.refuse_stray_class()
         parts = []
         with Workers(self.n_jobs) as workers:
-            for rows in members:
+            for rows in by_class:
                 if len(rows) <= quota:
                     parts.append(np.tile(rows, (self.n_estimators, 1)))
                 else:
                     picks = herded_subsets(
-                        points.take(rows), quota, self.n_estimators, self.bandwidth, rng, workers
+                        table.points(rows), quota, self.n_estimators, self.bandwidth, rng, workers
                     )
                     parts.append(rows[picks])
         return list(np.sort(np.hstack(parts)))
-
-    def _matrix(self, points: Points) -> Any:
-        matrix = self._encoder.matrix(points)
-        if self.estimator is None:
-            return as_tree_input(matrix)  # once, and not by each member
-        made_sparse = sparse.issparse(matrix) and not points.is_sparse
-        return (
-            matrix.toarray()
-            if made_sparse and not get_tags(self.estimator_).input_tags.sparse
-            else matrix
-        )
 
     def _workers(self, n_rows: int) -> Workers:
         return Workers(self.n_jobs if n_rows >= _THREADED_ROWS else 1)
 
     def predict_proba(self, X: Any) -> Floats:
         """The mean of the members' calibrated probabilities, in the order of `classes_`."""
-        points = self._points(X)
-        size = int(np.clip(len(points) / (points.width + 8), *_PREDICTED_ROWS))
+        check_is_fitted(self)
+        X = self._encode_new_rows(self._encoding, X)
+        n_rows = count_rows(X)
+        size = int(np.clip(n_rows / (self.n_features_in_ + 8), *_PREDICTED_ROWS))
 
         def predict_rows(start: int) -> Floats:
-            matrix = self._matrix(points.part(start, start + size))
-            scores = (
-                class_scores(member, matrix, len(self.classes_)) for member in self.estimators_
-            )
-            return np.mean([self._recalibration(each) for each in scores], axis=0)
+            part = take_rows(X, np.arange(start, min(start + size, n_rows)))
+            part = as_tree_input(part) if self.estimator is None else part  # once for all members
+            scores = (raw_scores(member, part, len(self.classes_)) for member in self.estimators_)
+            return np.mean([self._calibration(each) for each in scores], axis=0)
 
-        starts = range(0, len(points), size)
-        with self._workers(len(points)) as workers:
-            return np.vstack(workers.run("Predicting", predict_rows, starts))
+        with self._workers(n_rows) as workers:
+            return np.vstack(workers.run("Predicting", predict_rows, range(0, n_rows, size)))
 
     def predict(self, X: Any) -> np.ndarray:
         """The class whose probability is largest relative to its rate."""
@@ -186,13 +212,25 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         return self.classes_[lifts.argmax(axis=1)]
 
 
-def _folds(members: list[Integers]) -> list[Integers]:
+def _folds(by_class: list[Integers]) -> list[Integers]:
     """Rows to hold out, a share of each class in each fold; none if a class is too small."""
-    n_folds = min(_FOLDS, *map(len, members))
+    n_folds = min(_FOLDS, *map(len, by_class))
     folds = range(n_folds) if n_folds > 1 else []
-    return [np.concatenate([rows[f::n_folds][:_HELD_OUT_ROWS] for rows in members]) for f in folds]
+    return [np.concatenate([rows[f::n_folds][:_HELD_OUT_ROWS] for rows in by_class]) for f in folds]
 
 
 def _seeded(estimator: Any, rng: Any) -> Any:
     names = sorted(parameters_named(estimator, "random_state"))
     return clone(estimator).set_params(**{name: rng.randint(2**31 - 1) for name in names})
+
+
+def _takes_the_table(estimator: Any) -> bool:
+    """A pipeline that starts with a scaler or the like needs numbers, as any other member does."""
+    if not prepares_tables(estimator):
+        return False
+    firsts = [steps[0] for each in parts_of(estimator) if (steps := steps_of(each))]
+    if not (firsts and type(firsts[0]).__module__.startswith(("sklearn", "imblearn"))):
+        return True
+    tags = get_tags(firsts[0]).input_tags
+    is_open = isinstance(firsts[0], ColumnTransformer | FeatureUnion | FunctionTransformer)
+    return is_open or tags.string or tags.categorical or not tags.two_d_array

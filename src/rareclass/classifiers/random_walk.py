@@ -6,13 +6,16 @@ from typing import Any, Self
 import numpy as np
 
 from rareclass._core.arrays import Floats
-from rareclass._core.parameters import check_positive, check_share
+from rareclass._core.labels import read_labels
+from rareclass._core.parameters import check_n_jobs, check_positive, check_share
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import power_law
 from rareclass._kernels.sums import Sources
 from rareclass._kernels.walk import visit_shares
 from rareclass.classifiers.base import TableClassifier
+from rareclass.features.encoded import Encoded, encode
+from rareclass.features.reading import read_new_rows, record_columns
 
 _TINY = np.finfo(np.float64).tiny
 
@@ -81,8 +84,12 @@ class RandomWalkClassifier(TableClassifier):
         for name in ("alpha", "beta", "power", "scale"):
             check_positive(getattr(self, name), name)
         check_share(self.alpha, "alpha")
-        points, labels = self._learn_table(X, y)
-        blocks = self._encoder.coordinates(points)
+        check_n_jobs(self.n_jobs)
+        table = encode(X, self.standardize, self.ignore, self.categorical, once=False)
+        points, labels = table.points(), read_labels(y, len(table), indicators=False)
+        record_columns(self, table.table.schema)
+        self._distances, self.left_out_ = table.distances, table.distances.left_out
+        self.classes_, blocks = labels.classes, self._distances.coordinates(points)
         self._centres = [block.mean(axis=0) for block in blocks]
         offsets = _Offsets(blocks, self._centres)
         lengths = offsets.lengths()
@@ -109,9 +116,10 @@ class RandomWalkClassifier(TableClassifier):
         return 1 / np.where(lengths > self._least_length, lengths, np.inf)
 
     def _scores(self, X: Any) -> Floats:
-        points = self._points(X)
+        table = read_new_rows(self, X)
+        points = Encoded(self._distances, table).points()
         check_positive(self.beta, "beta")
-        offsets = _Offsets(self._encoder.coordinates(points), self._centres)
+        offsets = _Offsets(self._distances.coordinates(points), self._centres)
         inverse_lengths = self._inverse(offsets.lengths())
         scores = np.empty((len(points), len(self._graphs)))
         with Workers(self.n_jobs) as workers:

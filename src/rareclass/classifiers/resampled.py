@@ -1,43 +1,38 @@
 """Resampling made safe: inside `fit`, with calibrated probabilities and a tuned threshold."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-from imblearn.under_sampling import RandomUnderSampler
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._core.arrays import Floats, Integers
-from rareclass._core.containers import take_rows
+from rareclass._core.arrays import Floats
+from rareclass._core.containers import count_rows
 from rareclass._core.errors import LeftOutWarning, listed, warn
-from rareclass._core.inputs import Input, read_input, unread_input
-from rareclass._core.labels import read_labels, within_folds
-from rareclass._core.parameters import check_count, check_positive
-from rareclass._core.progress import progress
-from rareclass.classifiers.estimators import (
-    as_seed,
-    check_sampler,
-    has_pipeline,
-    needs_numbers,
-    seeded,
-)
+from rareclass._core.estimators import as_seed, seeded
+from rareclass._core.inputs import read_input
+from rareclass._core.labels import read_labels
+from rareclass._core.parameters import check_count
+from rareclass.classifiers.base import DecidingClassifier
+from rareclass.classifiers.encoding import Encoding, Source, as_table
+from rareclass.classifiers.inspecting import check_sampler, needs_numbers, needs_of, prepares_tables
+from rareclass.classifiers.learner import Learner, split_params
+from rareclass.classifiers.pipeline import Pipeline
 from rareclass.classifiers.rows import Rows
-from rareclass.classifiers.teams import Trainer, team_scores
-from rareclass.evaluation.calibration import calibration
 from rareclass.evaluation.folds import Design, make_folds
-from rareclass.evaluation.metrics import Ranking, decision_metrics
 from rareclass.features.encoder import TableEncoder
-from rareclass.samplers.adapter import TableAdapter
+from rareclass.features.needs import Needs
+from rareclass.features.reading import record_columns
+from rareclass.features.views import PlainFeatures
 from rareclass.samplers.base import TableSampler
+from rareclass.schema import Role, TypedTable, type_table
 
-THRESHOLD_METRICS = ("balanced_accuracy", "g_mean", "f1", "mcc")
 _DWARFED = 10
+_VIEWS = ("auto", "linear", "trees", "distances")
 
 
-class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
     """Fit a classifier on resampled rows, and undo the harm that this does to its probabilities.
 
     The sampler and the classifier are first cross-validated. Their held-out scores, on rows that
@@ -49,8 +44,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
-        A table with categories, dates, identifiers, or gaps that the classifier cannot take, goes
-        through a `TableEncoder` first, unless the classifier is or holds a pipeline.
+        It gets the view of your table that suits it. One that is or holds a pipeline, or that is
+        frozen, gets the table as it is.
     sampler : sampler, optional
         Any of rareclass's or imbalanced-learn's. Without one, rows are used as they are.
     metric : {"balanced_accuracy", "g_mean", "f1", "mcc"}, default="balanced_accuracy"
@@ -67,6 +62,11 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     enough_held_out : int, optional
         Skip the remaining folds once this many rows of the rarest class have been held out, unless
         their classifiers would be averaged. It saves time on large tables.
+    view : {"auto", "linear", "trees", "distances"}, default="auto"
+        How the table is encoded for the classifier, as in `TableEncoder`. With "auto", a table of
+        plain numbers goes through as it is.
+    ignore, categorical
+        As for `RadialUndersampler`. Those of the sampler hold for the classifier too.
     random_state : int or RandomState, optional
         For the folds, and for a sampler or classifier that has no seed of its own.
 
@@ -76,6 +76,8 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The fitted classifiers that predictions come from.
     encoder_ : TableEncoder or None
         What turns a table into their input.
+    schema_ : Schema
+        Each column's role, unless the classifier gets the table as it is.
     classes_, class_prior_ : ndarray
         The labels, and their true rates.
     positive_ : label
@@ -105,6 +107,9 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         cv: Any = 5,
         n_draws: int = 4,
         enough_held_out: int | None = None,
+        view: str = "auto",
+        ignore: Any = None,
+        categorical: Any = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -116,161 +121,119 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.cv = cv
         self.n_draws = n_draws
         self.enough_held_out = enough_held_out
+        self.view = view
+        self.ignore = ignore
+        self.categorical = categorical
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Fit. Weights follow their rows, and a new row takes its seed's.
 
         No fold splits one of the `groups`. With `time`, each fold fits on earlier rows only.
+        `fit_params` go to the classifier, and an `eval_set` among them is encoded like X and y.
         """
-        return self._fit(X, y, sample_weight, groups, time, final=None)
-
-    def _fit(self, X: Any, y: Any, weights: Any, groups: Any, time: Any, final: Any) -> Self:
-        table = read_input(X)
-        n_rows = table.values.shape[0]
-        validate_data(self, X, skip_check_array=True)
+        self._check_parameters()
+        source, encoding = self._encode(X, fit_params)
+        n_rows = count_rows(X if source.table is None else source.table)
         labels = read_labels(y, n_rows, indicators=False)
-        self._check_parameters(len(labels.classes))
+        self._goal.check(len(labels.classes))
         if self.sampler is not None and labels.counts.max() > _DWARFED * labels.counts.min():
             labels.refuse_stray_class("Resampling would be ruled by a stray label")
-        design = Design.read(n_rows, weights, groups, time)
-        self.classes_, self._positive = labels.classes, labels.positive(self.positive)
-        self.positive_ = self.classes_[self._positive]
-        totals = np.bincount(labels.codes, design.weights)
-        self.class_prior_ = totals / totals.sum()
-
-        seed = as_seed(self.random_state)
+        by_row, params = split_params(fit_params, n_rows)
+        design = replace(Design.read(n_rows, sample_weight, groups, time), others=by_row)
+        seed, positive, sampler = as_seed(self.random_state), labels.positive(self.positive), None
+        if self.sampler is not None:
+            sampler = clone(self.sampler)
+            if isinstance(sampler, TableSampler) and source.table is not None:
+                sampler.set_params(ignore=None, categorical=None)  # the schema has them now
+        learner = Learner(seeded(self.estimator, seed), encoding, params)
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
-        self.encoder_, matrix = self._encoded(X, table)
-        sampler, given, prepare = self._sampling(X, matrix, n_rows)
-        rows, rng = Rows(given, labels.classes[labels.codes], design), np.random.default_rng(seed)
-        trainer = Trainer(seeded(self.estimator, seed), sampler, prepare, self.n_draws, rng)
-
-        def fit_on(chosen: Integers) -> list[Any]:
-            return trainer.team(rows.take(chosen), labels.take(chosen))
-
-        teams, scores, tested, n_fitted = [], [], np.empty(0, np.int64), np.zeros(n_rows)
-        with progress("Fitting", len(folds) + 1) as advance, within_folds():
-            for fit, test in folds[::-1]:  # with time, the latest tell most about the final model
-                team = fit_on(fit)
-                scores.append(team_scores(team, take_rows(matrix, test)))
-                tested = np.append(tested, test)
-                if len(team) > 1:
-                    teams.append(team)
-                    n_fitted[fit] += 1
-                elif labels.take(tested).counts.min() >= (self.enough_held_out or np.inf):
-                    break
-                advance(1)
-            # One draw is mostly luck, even in its mean probability, and the folds have made many.
-            if not n_fitted[everyone := design.counted(np.arange(n_rows))].all():
-                teams = [fit_on(everyone) if final is None else [final]]
-        self._teams, self.estimators_ = teams, [member for team in teams for member in team]
-        self._learn_from(np.concatenate(scores), labels.codes[tested], design.take(tested).weights)
+        pipeline = Pipeline(learner, sampler, self.n_draws, seed, self.enough_held_out)
+        model = pipeline.fit(Rows(source, labels, design), folds, self._goal, positive)
+        self._model, self._encoding = model, encoding
+        self.estimators_ = [each for models in model.by_fold for each in models]
+        self.classes_, self.class_prior_ = labels.classes, model.prior
+        self.positive_, self.threshold_ = labels.classes[positive], model.threshold
         return self
 
-    def _check_parameters(self, n_classes: int) -> None:
+    def _check_parameters(self) -> None:
         check_count(self.n_draws, "n_draws")
         if self.enough_held_out is not None:
             check_count(self.enough_held_out, "enough_held_out")
-        if self.metric not in THRESHOLD_METRICS:
-            raise ValueError(f"metric must be one of {THRESHOLD_METRICS}, not {self.metric!r}.")
+        if self.view not in _VIEWS:
+            raise ValueError(f"view must be one of {_VIEWS}, not {self.view!r}.")
         if self.sampler is not None:
             check_sampler(self.sampler)
-        for name in ("miss_cost", "false_alarm_cost"):
-            if (cost := getattr(self, name)) is not None:
-                check_positive(cost, name)
-                if n_classes > 2:
-                    raise ValueError(f"{name} needs two classes, but there are {n_classes}.")
 
-    def _encoded(self, X: Any, table: Input) -> tuple[TableEncoder | None, Any]:
-        """The encoder, if one is needed, and `X` for the classifier. It never sees a label, so it
-        cannot flatter the held-out scores, and one serves all folds."""
-        ignore, declared = (getattr(self.sampler, name, None) for name in ("ignore", "categorical"))
-        names_columns = not (ignore is None and declared is None)
-        is_mixed = isinstance(table.values, pd.DataFrame)
-        if has_pipeline(self.estimator) or not (is_mixed or names_columns):
-            return None, X
-        encoder = TableEncoder(ignore=ignore, categorical=declared).set_output(transform="default")
-        matrix, unused = encoder.fit_transform(X), _unused(encoder)
-        if guessed := {name: why for name, why in unused.items() if why != "ignored"}:
+    def _encode(self, X: Any, fit_params: dict[str, Any]) -> tuple[Source, Encoding]:
+        sampler, self.encoder_ = self.sampler, None
+        is_ours = isinstance(sampler, TableSampler)
+        standardize = getattr(sampler, "standardize", True)
+        if needs_of(self.estimator, 0, {}).view == "given":
+            validate_data(self, X, skip_check_array=True)
+            table = self._typed(as_table(X)) if is_ours and not sampler.is_blind else None
+            source = Source(table, X, True, standardize)
+            return source, Encoding.fit(source, Needs("given"), self.ignore)
+        table = self._typed(X)
+        record_columns(self, table.schema)
+        needs = self._needs(table, fit_params, may_be_plain=table is not X)
+        if needs.view == "plain" and not is_ours:
+            standardize = False
+        source = Source(table, None if table is X else X, False, standardize)
+        encoding = Encoding.fit(source, needs)
+        if encoding.view is not None and needs.view != "plain":
+            self.encoder_ = TableEncoder.around(needs.view, encoding.view, table.schema)
+        expected = (Role.CONSTANT, Role.IGNORED)
+        guessed = {
+            name: why for name, why in table.schema.left_out().items() if why not in expected
+        }
+        if guessed and table is not X:
             warn(f"Left out of the model: {listed(guessed)}.", LeftOutWarning)
-        if names_columns or unused or not self._takes_as_it_is(table.values.infer_objects()):
-            return encoder, matrix
-        return None, X
+        return source, encoding
 
-    def _takes_as_it_is(self, frame: pd.DataFrame) -> bool:
-        is_numeric = all(dtype.kind in "iufb" for dtype in frame.dtypes)
-        return is_numeric and (
-            get_tags(self).input_tags.allow_nan or not frame.isna().any(axis=None)
+    def _typed(self, X: Any) -> TypedTable:
+        if isinstance(X, TypedTable):
+            return X
+        source = read_input(X)
+        ignore, categorical = (
+            [
+                at
+                for each in (self, self.sampler)
+                for at in source.positions(getattr(each, name, None), name)
+            ]
+            for name in ("ignore", "categorical")
         )
+        return type_table(source, source.mask(ignore), source.mask(categorical))
 
-    def _sampling(self, X: Any, matrix: Any, n_rows: int) -> tuple[Any, Any, Callable[[Any], Any]]:
-        """The sampler, what it draws from, and the step from a draw to the classifier's input."""
-        sampler = self.sampler
-        if type(sampler) is RandomUnderSampler and not sampler.replacement:
-            # The same draws, without a copy of each fold and a dozen sorts of its labels.
-            sampler = TableAdapter(sampler, random_state=sampler.random_state)
-            return sampler, np.arange(n_rows)[:, None], lambda rows: take_rows(matrix, rows[:, 0])
-        if sampler is None or self.encoder_ is None or needs_numbers(sampler):
-            return sampler, matrix, lambda drawn: drawn
-        if isinstance(sampler, TableSampler):  # a fold may not show an identifier as one
-            sampler = clone(sampler).set_params(ignore=list(_unused(self.encoder_)))
-        return sampler, X, self.encoder_.transform
-
-    def _learn_from(self, scores: Floats, codes: Integers, weights: Floats | None) -> None:
-        self._calibration, self.threshold_ = calibration(scores, codes, weights), None
-        if len(self.classes_) > 2:
-            return
-        shares = self._calibration(scores)[:, self._positive]
-        ranking = Ranking.of(codes == self._positive, shares, weights)
-        matrices = ranking.confusions()
-        if self.miss_cost is None and self.false_alarm_cost is None:
-            merits = decision_metrics(matrices)[self.metric]
-        else:
-            costs = np.array([[0, self.false_alarm_cost or 1], [self.miss_cost or 1, 0]])
-            merits = -(matrices * costs).sum(axis=(1, 2)) / matrices[0].sum()
-        best, bounds = merits.round(12).argmax(), np.append(ranking.thresholds.clip(max=1), 0)
-        self.threshold_ = float(bounds[best : best + 2].mean())  # midway to the next score
+    def _needs(self, table: TypedTable, fit_params: dict[str, Any], may_be_plain: bool) -> Needs:
+        needs = needs_of(self.estimator, table.shape[1], fit_params)
+        if self.view != "auto":
+            return replace(needs, view=self.view)
+        takes_gaps = needs.takes_gaps and not needs_numbers(self.sampler)
+        suits = PlainFeatures.suits(table, replace(needs, takes_gaps=takes_gaps))
+        is_plain = may_be_plain and needs.view != "typed" and suits
+        return replace(needs, view="plain") if is_plain else needs
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`."""
         check_is_fitted(self, "threshold_")
-        unread_input(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        if self.encoder_ is not None:
-            X = self.encoder_.transform(X)
-        shares = (self._calibration(team_scores(team, X)) for team in self._teams)
-        return np.divide(sum(shares), len(self._teams), order="C")
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The decisions that the metric or the costs favour."""
-        return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Floats) -> np.ndarray:
-        """What `predict` gives, from the result of `predict_proba`."""
-        if self.threshold_ is None:
-            return self.classes_[(probabilities / self.class_prior_).argmax(axis=1)]
-        is_flagged = probabilities[:, self._positive] >= self.threshold_
-        return self.classes_[np.where(is_flagged, self._positive, 1 - self._positive)]
+        return self._model.predict_proba(self._encode_new_rows(self._encoding, X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        parts = [self.estimator, *([self.sampler] * hasattr(self.sampler, "__sklearn_tags__"))]
-        inner = [get_tags(each).input_tags for each in parts]
+        parts = [self.estimator, self.sampler]
+        inner = [get_tags(each).input_tags for each in parts if hasattr(each, "__sklearn_tags__")]
         tags.input_tags.sparse = all(each.sparse for each in inner)
-        tags.input_tags.allow_nan = all(each.allow_nan for each in inner)
-        tags.input_tags.positive_only = inner[0].positive_only
-        tags.input_tags.string = inner[0].string or not has_pipeline(self.estimator)
+        tags.input_tags.positive_only = any(each.positive_only for each in inner)
+        if prepares_tables(self.estimator):
+            tags.input_tags.allow_nan = all(each.allow_nan for each in inner)
+            tags.input_tags.string = inner[0].string
         return tags
-
-
-def fit_around(model: ResampledClassifier, rows: Rows, fitted: Any) -> ResampledClassifier:
-    """`rows.fit(model)` less its last step, given its classifier already `fitted` on `rows`."""
-    design = rows.design
-    return model._fit(rows.X, rows.y, design.weights, design.groups, design.time, fitted)
-
-
-def _unused(encoder: TableEncoder) -> dict[Any, str]:
-    return {name: why for name, why in encoder.left_out_.items() if why != "constant"}

@@ -9,26 +9,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from rareclass._core.arrays import Integers
-from rareclass._core.inputs import Input, factorize
+from rareclass.schema import TypedTable
 
 
-def equal_rows(table: Input, columns: Sequence[int]) -> tuple[Integers, Integers]:
+def equal_rows(table: TypedTable, columns: Sequence[int]) -> tuple[Integers, Integers]:
     """The rows that equal another in all these columns, ascending, and a group number for each.
 
     Groups are numbered from 0 in the order of their first rows.
     """
-    rows = np.arange(table.values.shape[0])
-    if sparse.issparse(table.values):
-        return _repeated(rows, _sparse_keys(table.values[:, columns]))
+    rows = np.arange(len(table))
     groups = np.zeros(len(rows), np.int64)
+    if table.is_sparse:
+        measured = np.flatnonzero(np.isin(table.schema.measured, columns))
+        rows, groups = _repeated(rows, _sparse_keys(table.numbers[:, measured]))
+        columns = [at for at in columns if at in table.codes]
     for at in columns:
-        codes, levels = factorize(table.column(at).take(rows))
-        rows, groups = _repeated(rows, groups * (len(levels) + 1) + codes + 1)
         if not len(rows):
             break
+        codes, levels = pd.factorize(
+            (table.codes[at] if at in table.codes else table.values(at))[rows]
+        )
+        rows, groups = _repeated(rows, groups * (len(levels) + 1) + codes + 1)
     return rows, groups
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import betainc
 
 from rareclass._core.arrays import Integers
@@ -24,8 +23,10 @@ from rareclass.diagnosis.types import (
     chance_of_allies,
     neighbours,
 )
-from rareclass.features.distances import Encoder
-from rareclass.schema.values import MEASURED, Kind
+from rareclass.features.distances import Distances
+from rareclass.features.encoded import encode
+from rareclass.schema import Column as SchemaColumn
+from rareclass.schema import Role, TypedTable, type_table
 
 _TYPING_STEPS = 1e12  # enough for every positive row of 1,000,000 x 20 with 2% positive
 _LEAST_TYPED = 1000  # gives shares to within about 3 points
@@ -77,21 +78,23 @@ def examine(
 ) -> Diagnosis:
     """`diagnose`, with the file and the `lines` that the rows came from, if there was one."""
     check_n_jobs(n_jobs)
-    table, encoder = read_input(X), Encoder(True, ignore, categorical)
-    points = encoder.fit(table, once=True, warns=False).points()  # the result says what is left out
+    source = read_input(X)
+    table = type_table(source, ignore, categorical, describe=False)
+    encoded = encode(table)
+    points, distances = encoded.points(), encoded.distances
     n_rows = len(points)
     labels = read_labels(y, n_rows)
     code = labels.positive(positive)
     classes = [_plain(label) for label in labels.classes.tolist()]
     counts = {classes[at]: int(labels.counts[at]) for at in np.argsort(-labels.counts, stable=True)}
     numbers = np.arange(n_rows) if lines is None else lines
-    columns = _columns(table, encoder)
+    columns = _columns(source, table, distances)
     used = [at for at, column in enumerate(columns) if column.used]
     # A rule that picks out most of the table says little, so look from the other side.
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
     names = {label: count for label, count in counts.items() if isinstance(label, str)}
     types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
-    clues = find_clues(table, columns, labels.codes == sought, numbers, n_jobs)
+    clues = find_clues(source, table, columns, labels.codes == sought, numbers, n_jobs)
     has_rule = not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
     axes = [] if has_rule else leaning_axes(points, labels.codes == code)
     return Diagnosis(
@@ -104,9 +107,9 @@ def examine(
         copies=_copies(*equal_rows(table, used), labels.codes, code, classes, numbers),
         clues=clues,
         clues_about=classes[sought],
-        leaning=[columns[encoder.measured[axis]].name for axis in axes],
+        leaning=[columns[distances.measured[axis]].name for axis in axes],
         columns=columns,
-        categorical=[columns[at].name for at in table.positions(categorical, "categorical")],
+        categorical=[columns[at].name for at in source.positions(categorical, "categorical")],
         similar_labels=similar_labels(names),
         origin=origin,
     )
@@ -119,18 +122,31 @@ def _plain(name: Any) -> Any:
     return name if is_plain else str(name)
 
 
-def _columns(table: Input, encoder: Encoder) -> list[Column]:
-    known = dict.fromkeys(encoder.measured.tolist(), Kind.NUMBER) | encoder.kinds
-    kinds = [known.get(at, Kind.CONSTANT) for at in range(len(table.names))]
-    cells = table.values
-    if sparse.issparse(cells):
-        missing = np.bincount(cells.indices[np.isnan(cells.data)], minlength=len(kinds)).tolist()
+def _columns(source: Input, table: TypedTable, distances: Distances) -> list[Column]:
+    used, left_out = {*distances.measured.tolist(), *distances.levels}, distances.left_out
+    if table.is_sparse:
+        cells = source.values
+        missing = np.bincount(cells.indices[np.isnan(cells.data)], minlength=cells.shape[1])
     else:
-        missing = np.asarray(pd.isna(cells)).sum(axis=0).tolist()
+        missing = np.asarray(pd.isna(source.values)).sum(axis=0)
+        missing[table.schema.measured] = np.isnan(table.numbers).sum(axis=0)
+    for at, codes in table.codes.items():
+        missing[at] = np.sum(codes < 0)
     return [
-        Column(_plain(name), str(kind), kind in (*MEASURED, Kind.CATEGORY), count)
-        for name, kind, count in zip(table.names, kinds, missing, strict=True)
+        Column(
+            _plain(name),
+            _read_as(table.schema[at]) if at in used else left_out.get(name, "constant"),
+            at in used,
+            int(missing[at]),
+        )
+        for at, name in enumerate(source.names)
     ]
+
+
+def _read_as(column: SchemaColumn) -> str:
+    if column.parsing.is_integer and column.role is Role.NUMBER:
+        return "integer"
+    return str(Role.CATEGORY if column.role is Role.FLAG else column.role)
 
 
 def _types(

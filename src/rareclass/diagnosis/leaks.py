@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from math import erfc, log, sqrt
+from math import log
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from rareclass._core.arrays import Floats
 from rareclass._core.inputs import Input
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass.diagnosis import rules
 from rareclass.diagnosis.findings import Clue, Column, Verdict, quoted
 from rareclass.diagnosis.rules import Rule
-from rareclass.schema import values as columns
-from rareclass.schema.values import MEASURED, Kind
+from rareclass.schema import CODED, MEASURED, Role, TypedTable
 
 PATTERN_LEVEL = 0.01  # for the tests that only choose the advice
 _FALSE_ALARMS = 1e-3  # the chance of any clue in a table of noise
@@ -29,26 +26,27 @@ _WORTH_THREADS = 50_000  # rows
 
 
 def find_clues(
-    table: Input,
+    source: Input,
+    table: TypedTable,
     described: list[Column],
     is_rare: np.ndarray,
     row_numbers: np.ndarray,
     n_jobs: int | None,
 ) -> list[Clue]:
     """The best rule of each column, and of the row order, where it beats luck. Strongest first."""
-    kinds = [Kind(column.read_as) for column in described]
-    candidates = [at for at, kind in enumerate(kinds) if kind is not Kind.IGNORED]
+    candidates = [at for at, column in enumerate(described) if column.read_as != Role.IGNORED]
     needed = log(3 * (len(candidates) + 1) / _FALSE_ALARMS)  # about three kinds of rule each
-    if sparse.issparse(table.values):
-        candidates = np.intersect1d(candidates, _full_enough(table.values, is_rare)).tolist()
-        table = Input(table.values.tocsc(), table.names)
+    if table.is_sparse:
+        candidates = np.intersect1d(candidates, _full_enough(source.values, is_rare)).tolist()
+        source = Input(source.values.tocsc(), source.names)
+        table = replace(table, numbers=table.numbers.tocsc())
 
     spell = _spelling(pd.Series(row_numbers))
     in_order = [rules.by_range(row_numbers.astype(float), is_rare, spell), rules.by_runs(is_rare)]
     with Workers(n_jobs if len(is_rare) >= _WORTH_THREADS else 1) as workers:
         by_column = workers.run(
             "Checking columns",
-            lambda at: _strongest(_rules(table.column(at), kinds[at], is_rare)),
+            lambda at: _strongest(_rules(source.column(at), table, at, is_rare)),
             candidates,
         )
     names = [described[at].name for at in candidates]
@@ -74,17 +72,11 @@ def leaning_axes(points: Points, is_rare: np.ndarray) -> list[int]:
 
     The test is cautious about ties, so it is of no use on a sparse matrix.
     """
+    from scipy.stats import ranksums  # slow to import, and most tables have a rule
+
     axes = [] if points.is_sparse else points.values.T[: points.n_numeric]
-    p_values = [rank_sum_test(values, is_rare) for values in axes]
+    p_values = [ranksums(values[is_rare], values[~is_rare]).pvalue for values in axes]
     return [axis for axis, p_value in enumerate(p_values) if p_value < PATTERN_LEVEL / len(axes)]
-
-
-def rank_sum_test(values: Floats, is_rare: np.ndarray) -> float:
-    """The p-value of `scipy.stats.ranksums`, whose import would outlast a small diagnosis."""
-    ascending, rare = np.sort(values), np.sort(values[is_rare])
-    below, above = ascending.searchsorted(rare), len(values) - ascending.searchsorted(rare, "right")
-    variance = len(rare) * (len(values) - len(rare)) * (len(values) + 1) / 3
-    return erfc(abs(np.sum(below - above)) / sqrt(2 * variance))
 
 
 def _strongest(tried: Iterable[Rule]) -> Rule:
@@ -110,23 +102,26 @@ def _full_enough(matrix: Any, is_rare: np.ndarray) -> np.ndarray:
     return np.flatnonzero((in_rare > n_rare / 10) | (in_others > (len(is_rare) - n_rare) / 2))
 
 
-def _rules(column: pd.Series, kind: Kind, is_rare: np.ndarray) -> Iterator[Rule]:
-    spell = _spelling(column)
-    missing = column.isna().to_numpy()
+def _rules(column: pd.Series, table: TypedTable, at: int, is_rare: np.ndarray) -> Iterator[Rule]:
+    """`column` has the cells as they were given, for the rules to quote."""
+    spell, role = _spelling(column), table.schema[at].role
+    missing = table.codes[at] < 0 if role in CODED else column.isna().to_numpy()
+    if role in MEASURED:
+        missing = np.isnan(values := table.values(at))
     yield rules.by_missing(missing, is_rare)
-    if kind in (Kind.CATEGORY, Kind.FREE_TEXT):
+    if role in CODED:
+        yield rules.by_category(pd.Series(table.codes[at]).mask(missing), is_rare, spell)
+    elif role is Role.TEXT:
         yield rules.by_category(column, is_rare, spell)
-    elif kind in MEASURED:
-        origin = columns.integer_origin(column) if kind is Kind.INTEGER else 0
-        values = columns.as_floats(column, kind, origin)
+    elif role in MEASURED:
         yield (stretch := rules.by_range(values, is_rare, spell))
         if np.count_nonzero(np.diff(np.sort(values)) > 0) < len(values) / 2:  # they may be codes
             codes = rules.by_category(pd.Series(values), is_rare, spell)
             # "is 2 or more" reads better than "is anything but 0 or 1".
             is_same = (codes.picked, codes.hits) == (stretch.picked, stretch.hits)
             yield replace(stretch, evidence=codes.evidence) if is_same else codes
-    elif kind is Kind.IDENTIFIER:
-        if columns.stored_kind(column) is not Kind.INTEGER:
+    elif role is Role.IDENTIFIER:
+        if not table.schema[at].parsing.is_integer:
             column = column.astype(object).astype("string[pyarrow]")
             shapes = column.str.replace(r"\d", "#", regex=True)
             yield rules.by_category(shapes, is_rare, _spelling(shapes), "looks like")

@@ -12,7 +12,7 @@ from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
-from rareclass.features.distances import Encoder
+from rareclass.features.encoded import encode
 
 TYPES = ("safe", "borderline", "rare", "outlier")
 NEIGHBOURS = 5
@@ -55,7 +55,7 @@ def minority_types(
     {0: 'outlier', 7: 'borderline', 8: 'borderline', 9: 'borderline'}
     """
     check_n_jobs(n_jobs)
-    points = Encoder(standardize, ignore, categorical).fit(X, once=True).points()
+    points = encode(X, standardize, ignore, categorical).points()
     labels = read_labels(y, len(points))
     if len(points) <= NEIGHBOURS:
         raise ValueError(f"Types need more than {NEIGHBOURS} rows, but X has {len(points)}.")

@@ -1,24 +1,23 @@
-"""From the scores of a model fitted on resampled rows to probabilities at the true class rates."""
+"""From a model's scores to probabilities at the true class rates."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logit, softmax, xlogy
+from scipy.special import expit, log_expit, logit, softmax
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
 
 from rareclass._core.arrays import Floats, Integers
 
-_SMOOTHING = 0.01  # trees give scores of exactly 0
-_LEAST_SLOPE = 0.05  # above 0, so that calibration never reverses a ranking
 _CERTAIN = 1e-15
+#: Trees give probabilities of exactly 0, which this much added makes fit for a logarithm.
+TREE_SOFTENING = 0.01
 # Log odds suit a linear model as they are. Forests and naive Bayes need their extremes drawn in.
 _SOFTENINGS = (0.0, 0.003, 0.05, 1.0)
 _FAINT = 1e-3
-_MOST_ROWS = 4000  # of a class: plenty for a few parameters
 
 
 def class_scores(model: Any, X: Any, n_classes: int) -> Floats:
@@ -33,122 +32,80 @@ def class_scores(model: Any, X: Any, n_classes: int) -> Floats:
     return expit(np.outer(margins, [-1, 1])) if margins.ndim == 1 else softmax(margins, axis=1)
 
 
-def log_odds(model: Any, X: Any) -> Floats:
-    """Of the second of two classes. Unlike probabilities, they tell the surest rows apart."""
+def raw_scores(model: Any, X: Any, n_classes: int) -> Floats:
+    """`class_scores` or, with two classes, the second one's log odds.
+
+    Unlike probabilities, log odds tell the surest rows apart.
+    """
+    if n_classes > 2:
+        return class_scores(model, X, n_classes)
     if hasattr(model, "decision_function"):
         return np.asarray(model.decision_function(X), dtype=np.float64)
     return logit(class_scores(model, X, 2)[:, 1].clip(_CERTAIN, 1 - _CERTAIN))
 
 
-def calibration(
-    scores: Floats, codes: Integers, weights: Floats | None
-) -> "Recalibration | _Curve":
-    """The map to probabilities that suits these held-out `log_odds`, or `class_scores`."""
-    counts = np.bincount(codes)
-    if weights is not None:  # the priors take weights for numbers of rows, and would swamp shares
-        weights = weights / min(1, (np.bincount(codes, weights) / counts).min())
-    if counts.max() > _MOST_ROWS:
-        scores, codes, weights = _thinned(scores, codes, weights)
-    if scores.ndim == 1:
-        return _Curve(scores, codes == 1, weights)
-    # Sigmoids of one class against the rest lose the true rates when made to sum to 1.
-    totals = np.bincount(codes, weights)
-    return Recalibration(1.0, np.log(totals)).refitted(scores, codes, totals, weights)
-
-
-def _thinned(
-    scores: Floats, codes: Integers, weights: Floats | None
-) -> tuple[Floats, Integers, Floats]:
-    """In each class, the middle row of each run of like scores, with the run's whole weight."""
-    kept, totals = [], []
-    for code in range(codes.max() + 1):
-        rows = np.flatnonzero(codes == code)
-        rows = rows[(scores[rows] if scores.ndim == 1 else scores[rows, code]).argsort()]
-        edges = np.unique(np.linspace(0, len(rows), _MOST_ROWS + 1).astype(np.int64))
-        kept.append(rows[(edges[:-1] + edges[1:]) // 2])
-        own = np.ones(len(rows)) if weights is None else weights[rows]
-        totals.append(np.add.reduceat(own, edges[:-1]))
-    rows = np.concatenate(kept)
-    return scores[rows], codes[rows], np.concatenate(totals)
-
-
 @dataclass(frozen=True)
-class Recalibration:
-    """softmax(slope * log(score) + offsets): Platt scaling, for any number of classes."""
+class Calibration:
+    """A logistic regression on `raw_scores`: a sigmoid for two classes, and a softmax for more."""
 
-    slope: float
+    softening: float
+    slopes: Floats  # (n_classes, n_classes), or (1, 1) for two classes
     offsets: Floats
 
     def __call__(self, scores: Floats) -> Floats:
-        return softmax(self.slope * _logs(scores) + self.offsets, axis=1)
+        margins = _softened(scores, self.softening) @ self.slopes.T + self.offsets
+        return expit(margins * [-1, 1]) if scores.ndim == 1 else softmax(margins, axis=1)
 
-    def refitted(
-        self, scores: Floats, codes: Integers, counts: Any, weights: Any = None
-    ) -> "Recalibration":
-        """Fit to held-out `scores`, weighted so that each class has its true count.
-
-        The offsets are free, so the mean probability matches the true rate. The slope is drawn
-        toward this one's, which matters when there are only a few rare rows.
-        """
-        logs, truth = _logs(scores), np.asfortranarray(np.eye(len(counts))[codes])
-        if weights is None:
-            weights = (counts / np.bincount(codes))[codes]
-        weights, unit = weights[:, None], counts.min()
-
-        def loss(parameters: Floats) -> tuple[float, Floats]:
-            fitted = log_softmax(parameters[0] * logs + parameters[1:], axis=1)
-            drift = parameters[0] - self.slope
-            errors = weights * (np.exp(fitted) - truth)
-            gradient = np.append((errors * logs).sum() + drift, errors.sum(axis=0))
-            return (drift**2 / 2 - (weights * truth * fitted).sum()) / unit, gradient / unit
-
-        bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * len(counts)
-        best = minimize(loss, np.append(self.slope, self.offsets), jac=True, bounds=bounds).x
-        return Recalibration(best[0], best[1:])
+    @classmethod
+    def from_rates(cls, factors: Floats) -> "Calibration":
+        """For a model that saw one row in so many of each class, and has no held-out scores."""
+        offsets = np.log(factors if len(factors) > 2 else factors[1:] / factors[0])
+        return cls(TREE_SOFTENING, np.eye(len(offsets)), offsets)
 
 
-def _logs(scores: Floats) -> Floats:
-    """By columns, since NumPy is slow to sum along short rows."""
-    return np.log(np.asfortranarray(scores) + _SMOOTHING)
+def calibrate(
+    scores: Floats,
+    codes: Integers,
+    weights: Floats | None,
+    softenings: Sequence[float] = _SOFTENINGS,
+) -> Calibration:
+    """The map that suits these held-out scores. With two classes it never reverses a ranking."""
+    weights = np.ones(len(codes)) if weights is None else weights
+    # The penalty takes weights for numbers of rows, and would swamp weights that are shares.
+    weights = weights / min(1, (np.bincount(codes, weights) / np.bincount(codes)).min())
+    if scores.ndim > 1:
+        return _fitted(scores, codes, weights, TREE_SOFTENING)
+
+    def loss(each: Calibration) -> float:
+        margins = _softened(scores, each.softening)[:, 0] * each.slopes[0, 0] + each.offsets[0]
+        return -weights @ log_expit(np.where(codes, margins, -margins))
+
+    tried = [_fitted(scores, codes, weights, softening) for softening in softenings]
+    if rising := [each for each in tried if each.slopes[0, 0] > 0]:
+        return min(rising, key=loss)
+    # The scores told nothing, so keep their order and no more.
+    offset = logit(np.average(codes, weights=weights))
+    return Calibration(0.0, np.array([[_FAINT / (1 + scores.std())]]), np.array([offset]))
 
 
-class _Curve:
-    """Platt's sigmoid, for two classes. It never reverses a ranking."""
-
-    @config_context(enable_metadata_routing=False)
-    def __init__(self, margins: Floats, is_member: np.ndarray, weights: Floats | None) -> None:
-        self._rate = np.average(is_member, weights=weights)
-        self._sigmoid: Any = None
-        least_loss, everyone = np.inf, np.arange(len(margins))
-        for softening in _SOFTENINGS:
-            sigmoid = CalibratedClassifierCV(
-                _Softened(softening), cv=[(everyone, everyone)], ensemble=True
-            ).fit(margins[:, None], is_member, sample_weight=weights)
-            shares = sigmoid.predict_proba(margins[:, None])[:, 1]
-            losses = -xlogy(is_member, shares) - xlogy(~is_member, 1 - shares)
-            loss = np.average(losses, weights=weights)
-            if loss < least_loss and shares[margins.argmax()] > shares[margins.argmin()]:
-                self._sigmoid, least_loss = sigmoid, loss
-
-    def __call__(self, margins: Floats) -> Floats:
-        if self._sigmoid is None:  # the margins told nothing: keep their order, and no more
-            shares = expit(logit(self._rate) + _FAINT * np.arcsinh(margins))
-            return np.column_stack([1 - shares, shares])
-        return self._sigmoid.predict_proba(margins[:, None])
+@config_context(enable_metadata_routing=False)
+def _fitted(scores: Floats, codes: Integers, weights: Floats, softening: float) -> Calibration:
+    logs = _softened(scores, softening)
+    centre = np.average(logs, axis=0, weights=weights)
+    spread = np.sqrt(np.average((logs - centre) ** 2, axis=0, weights=weights))
+    # On this scale the default penalty matters only where there are few rare rows.
+    scale = np.where((spread > 0) & (scores.ndim == 1), spread, 1)
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-8)
+    with warnings.catch_warnings(action="ignore"):  # of a fall back to another solver
+        model.fit((logs - centre) / scale, codes, weights)
+    slopes = model.coef_ / scale
+    return Calibration(softening, slopes, model.intercept_ - slopes @ centre)
 
 
-class _Softened(ClassifierMixin, BaseEstimator):
-    """Hands scikit-learn's calibration a column of margins that is already computed."""
-
-    def __init__(self, softening: float) -> None:
-        self.softening = softening
-
-    def fit(self, X: Floats, y: Any, sample_weight: Any = None) -> Self:
-        self.classes_ = np.array([False, True])
-        return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        margins = X[:, 0]
-        if not self.softening:
-            return margins
-        return np.log((expit(margins) + self.softening) / (expit(-margins) + self.softening))
+def _softened(scores: Floats, softening: float) -> Floats:
+    if scores.ndim > 1:
+        return np.log(scores + softening)
+    if softening:
+        shares = expit(scores)
+        scores = np.log((shares + softening) / (1 - shares + softening))
+    return scores[:, None]

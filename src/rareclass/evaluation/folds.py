@@ -1,7 +1,7 @@
 """Folds that keep the class rates, and respect groups and time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -11,12 +11,12 @@ from sklearn.model_selection import RepeatedStratifiedKFold, check_cv
 from sklearn.utils import check_random_state
 
 from rareclass._core.arrays import Floats, Integers
+from rareclass._core.containers import take_rows
 from rareclass._core.errors import CellError
-from rareclass._core.inputs import factorize
+from rareclass._core.inputs import Input, factorize
 from rareclass._core.labels import Labels, one_column
 from rareclass._core.parameters import check_count
-from rareclass.schema import values as columns
-from rareclass.schema.values import MEASURED, Kind
+from rareclass.schema import type_table
 
 Fold = tuple[Integers, Integers]  # the rows to fit on, and the rows to test on
 
@@ -28,6 +28,7 @@ class Design:
     weights: Floats | None = None
     groups: Integers | None = None  # codes
     time: Integers | None = None  # ranks
+    others: dict[str, Any] = field(default_factory=dict)  # fit parameters with a value a row
 
     @classmethod
     def read(cls, n_rows: int, sample_weight: Any, groups: Any, time: Any) -> "Design":
@@ -38,7 +39,10 @@ class Design:
         )
 
     def take(self, rows: Integers) -> "Design":
-        return Design(*(None if each is None else each[rows] for each in vars(self).values()))
+        arrays = (self.weights, self.groups, self.time)
+        weights, groups, time = (None if each is None else each[rows] for each in arrays)
+        others = {key: take_rows(each, rows) for key, each in self.others.items()}
+        return Design(weights, groups, time, others)
 
     def counted(self, rows: Integers) -> Integers:
         """A row with no weight is as good as absent."""
@@ -73,13 +77,12 @@ def _read_groups(column: pd.Series) -> Integers:
 
 
 def _read_time(column: pd.Series) -> Integers:
-    kind = columns.stored_kind(column)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        column, kind = column.cat.codes.where(column.notna()), Kind.NUMBER
-    elif kind not in MEASURED:  # text would sort by its spelling
-        column, kind = columns.as_dates(column, "coerce"), Kind.DATE
-    origin = columns.integer_origin(column) if kind is Kind.INTEGER else 0
-    moments = columns.as_floats(column, kind, origin)
+        column = column.cat.codes.where(column.notna())
+    # As in an array, integers are never identifiers here.
+    table = type_table(Input(column.to_frame(), [column.name]), describe=False)
+    # Text would sort by its spelling.
+    moments = table.values(0) if len(table.schema.measured) else np.full(len(column), np.nan)
     if (unknown := np.isnan(moments)).any():
         raise CellError("a time that is no date or number", column.name, int(unknown.argmax()))
     return np.unique(moments, return_inverse=True)[1]

@@ -4,29 +4,42 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._core.inputs import read_input
 from rareclass._core.parameters import check_count
-from rareclass._kernels.points import Points
-from rareclass.features.distances import Encoder
+from rareclass.features.needs import Needs
+from rareclass.features.reading import read_new_rows, record_columns
+from rareclass.features.views import DistanceFeatures, View, fit_view
+from rareclass.schema import Schema, TypedTable, type_table
+
+_VIEWS = {
+    "distances": Needs("distances"),
+    "linear": Needs("linear", takes_sparse=True),
+    "trees": Needs("trees", takes_gaps=True, most_levels=np.inf, plain_names=True),
+}
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Standardise numbers and dates, fill in gaps, code categories, and drop identifiers.
+    """Turn a table into numbers for a classifier, and drop its identifiers.
 
-    Distances in the result are the ones that the samplers use. A wide sparse matrix stays sparse.
+    New rows are matched by column name. A wide sparse matrix stays sparse.
 
     Parameters
     ----------
-    max_levels : int, default=256
-        The commonest this many categories, over all columns, get a column each. The rest are
-        coded like categories that `fit` never saw.
+    view : {"distances", "linear", "trees"}, default="distances"
+        With "distances", distances in the result are the ones that the samplers use. "linear"
+        draws wild values in, and has indicators for gaps, parts of dates and every category; the
+        result is sparse if those are many. "trees" keeps numbers, gaps and categories as they
+        are, and adds the parts of dates.
+    max_levels : int, optional
+        For distances: the commonest this many categories, over all columns, get a column each.
+        By default, the commonest 256 of each column do. The rest are coded like unseen ones.
     standardize, ignore, categorical
         As for `RadialUndersampler`.
 
     Attributes
     ----------
+    schema_ : Schema
+        Each column's role, and what it held.
     left_out_, n_features_in_, feature_names_in_
         As for `RadialUndersampler`.
 
@@ -40,75 +53,62 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        max_levels: int = 256,
+        view: str = "distances",
+        max_levels: int | None = None,
         standardize: bool = True,
         ignore: Any = None,
         categorical: Any = None,
     ) -> None:
+        self.view = view
         self.max_levels = max_levels
         self.standardize = standardize
         self.ignore = ignore
         self.categorical = categorical
 
+    @classmethod
+    def around(cls, name: str, view: View, schema: Schema) -> "TableEncoder":
+        """The public face of a view that a classifier has fitted."""
+        return cls(view=name).set_output(transform="default")._adopt(view, schema)
+
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn each column's kind, centre, spread and categories."""
+        """Learn each column's role, centre, spread and categories."""
         self._learn(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, in one reading of the table."""
-        return self._matrix(self._learn(X))
+        table = self._learn(X)
+        return self._view.transform(table)
 
     def transform(self, X: Any) -> Any:
         """The numbers, and then a column for each category."""
-        check_is_fitted(self)
-        table = read_input(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return self._matrix(self._encoder.transform(table))
+        table = read_new_rows(self, X)
+        return self._view.transform(table)
 
-    def _learn(self, X: Any) -> Points:
-        check_count(self.max_levels, "max_levels", least=0)
-        encoder = Encoder(self.standardize, self.ignore, self.categorical)
-        # The warning asks that such columns be kept from later steps, which is this step's work.
-        points = encoder.fit(X, warns=False).points()
-        validate_data(self, X, skip_check_array=True)
-        self._encoder, self.left_out_ = encoder, encoder.left_out
-        sizes = [] if points.is_sparse else [len(each) + 2 for each in encoder.levels.values()]
-        self._starts = np.cumsum([0, *sizes])
-        counts = np.bincount(self._levels(points).ravel(), minlength=self._starts[-1])
-        commonest = np.argsort(-counts, kind="stable")[: self.max_levels]
-        self._coded = np.sort(commonest[counts[commonest] > 0])
-        return points
+    def _learn(self, X: Any) -> TypedTable:
+        if self.view not in _VIEWS:
+            raise ValueError(f"view must be one of {tuple(_VIEWS)}, not {self.view!r}.")
+        if self.max_levels is not None:
+            check_count(self.max_levels, "max_levels", least=0)
+        table = type_table(X, self.ignore, self.categorical)
+        if self.view == "distances":
+            self._adopt(DistanceFeatures(table, self.standardize, self.max_levels), table.schema)
+        else:
+            self._adopt(fit_view(table, _VIEWS[self.view]), table.schema)
+        return table
 
-    def _levels(self, points: Points) -> np.ndarray:
-        """Each cell's category, numbered through all the columns."""
-        if len(self._starts) == 1:
-            return np.empty((len(points), 0), dtype=np.int64)
-        return points.values[:, points.n_numeric :].astype(np.int64) + self._starts[:-1]
-
-    def _matrix(self, points: Points) -> Any:
-        if len(self._starts) == 1:
-            return self._encoder.matrix(points)
-        places = np.full(self._starts[-1], -1)
-        places[self._coded] = points.n_numeric + np.arange(len(self._coded))
-        matrix = np.zeros((len(points), points.n_numeric + len(self._coded)))
-        matrix[:, : points.n_numeric] = points.values[:, : points.n_numeric]
-        for levels in self._levels(points).T:
-            rows = np.flatnonzero(places[levels] >= 0)
-            matrix[rows, places[levels[rows]]] = np.sqrt(0.5)
-        return matrix
+    def _adopt(self, view: View, schema: Schema) -> Self:
+        record_columns(self, schema)
+        self._view = view
+        self.left_out_ = (
+            view.distances.left_out if isinstance(view, DistanceFeatures) else schema.left_out()
+        )
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A number's own name, and `name=category` for each category."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        encoder = self._encoder
-        levels = [
-            f"{names[at]}={level}"
-            for at, known in encoder.levels.items()
-            for level in [*known, "missing", "unseen"]
-        ]
-        coded = [levels[at] for at in self._coded] if len(self._starts) > 1 else levels
-        return np.array([*(str(names[at]) for at in encoder.measured), *coded], dtype=object)
+        return np.array(self._view.names(list(map(str, names))), dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

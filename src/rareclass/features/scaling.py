@@ -1,6 +1,5 @@
 """Fill in and standardise the numeric columns, dense or sparse."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,22 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from rareclass._core.arrays import Floats, Integers
-from rareclass._core.errors import CellError
 from rareclass._kernels.moments import add_deviations, add_extents, scale_rows
 
 _BLOCK_CELLS = 40_000
 
 
-def has_missing(numbers: Any, names: Sequence[Hashable], positions: Integers) -> bool:
-    """It refuses an infinite cell, by the name at its column's position."""
-    cells = numbers.data if sparse.issparse(numbers) else numbers
-    with np.errstate(all="ignore"):
-        if np.isfinite(cells.sum()):
-            return False
-    if np.isinf(cells).any():
-        rows, columns = (abs(numbers) == np.inf).nonzero()
-        raise CellError("an infinite value", names[positions[columns[0]]], int(rows[0]))
-    return bool(np.isnan(cells).any())
+def has_missing(numbers: Any) -> bool:
+    return bool(np.isnan(numbers.data if sparse.issparse(numbers) else numbers).any())
 
 
 def medians(numbers: Any) -> Floats:

@@ -1,11 +1,11 @@
 """Fill in the templates."""
 
 from collections.abc import Iterable
+from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rareclass import __version__
 from rareclass.diagnosis import Diagnosis
 from rareclass.report import comparison, diagnosis
 from rareclass.study.results import Comparison
@@ -43,4 +43,4 @@ def _fill(template: str, result: Any) -> str:
     report = (
         diagnosis.outline(result) if isinstance(result, Diagnosis) else comparison.outline(result)
     )
-    return _TEMPLATES.get_template(template).render(report=report, version=__version__)
+    return _TEMPLATES.get_template(template).render(report=report, version=version("rareclass"))

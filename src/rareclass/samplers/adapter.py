@@ -1,7 +1,7 @@
 """imbalanced-learn's samplers, on tables that they cannot take themselves."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSampler
@@ -12,22 +12,17 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state, get_tags
 
 from rareclass._core.arrays import Integers
-from rareclass._core.containers import take_rows
-from rareclass._core.inputs import unread_input
+from rareclass._core.estimators import seeded
+from rareclass._core.inputs import Input
 from rareclass._core.labels import Labels
 from rareclass._core.parameters import check_count
 from rareclass._kernels.points import stack
-from rareclass.classifiers.estimators import seeded
 from rareclass.features.encoded import Encoded
 from rareclass.samplers.base import TableSampler
 from rareclass.samplers.counts import refuse_stray_class, strategy_by_code, with_enough_neighbours
 from rareclass.samplers.new_rows import NewRows
 from rareclass.samplers.origins import nearest_in_class
 from rareclass.samplers.smote import smote
-
-
-class _UnsuitableError(ValueError):
-    """A cause that has nothing to do with the size of a class."""
 
 
 class TableAdapter(TableSampler):
@@ -85,8 +80,7 @@ class TableAdapter(TableSampler):
         self.random_state = random_state
 
     @property
-    def is_blind(self) -> bool:
-        """Whether the labels alone decide the result."""
+    def is_blind(self) -> bool:  # type: ignore[override]
         is_random = type(self.sampler) in (RandomOverSampler, RandomUnderSampler)
         return is_random and self.cleaner is None
 
@@ -125,47 +119,47 @@ class TableAdapter(TableSampler):
         if self._cleans and self.ratio != 1:
             raise ValueError(f"{type(self.sampler).__name__} takes no ratio.")
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Check the input and work out the counts. To resample, call `fit_resample`."""
-        (self._prepare_blind if self.is_blind else self._prepare)(X, y)
-        return self
+    def _read(self, X: Any, y: Any) -> tuple[Input, Any, Labels]:
+        source, table, labels = super()._read(X, y)
+        interpolates = self._grows and not _selects(self.sampler)
+        if interpolates and table.codes and (table.is_sparse or not self._is_plain_smote):
+            names = ", ".join(repr(source.names[at]) for at in table.distances.levels)
+            raise ValueError(
+                f"{type(self.sampler).__name__} cannot resample this table. It interpolates "
+                f"numbers, but these columns hold categories: {names}. "
+                "Ignore them, or try rbo or smote."
+            )
+        return source, table, labels
 
-    def _prepare_blind(self, X: Any, y: Any) -> tuple[Labels, dict[int, int]]:
-        self._check_parameters()
-        table = unread_input(X)
-        for parameter in ("ignore", "categorical"):  # a mistyped name is still an error
-            table.positions(getattr(self, parameter), parameter)
-        self.left_out_ = {}
-        return self._count(X, table.values, y)
+    @property
+    def _is_plain_smote(self) -> bool:
+        return type(self.sampler) is SMOTE and isinstance(self.sampler.k_neighbors, Integral)
 
-    def _changes(self, labels: Labels, targets: dict[int, int]) -> dict[int, int]:
-        refuse_stray_class(labels, self.sampling_strategy, targets)
-        return {code: count for code, count in targets.items() if count != labels.counts[code]}
-
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def _draw(
+        self, table: Encoded, labels: Labels, targets: dict[int, int]
+    ) -> tuple[Integers, NewRows]:
         own_seed = getattr(self.sampler, "random_state", None)
         rng = check_random_state(own_seed if self.random_state is None else self.random_state)
+        refuse_stray_class(labels, self.sampling_strategy, targets)
+        targets = {code: count for code, count in targets.items() if count != labels.counts[code]}
         if self.is_blind:
-            labels, targets = self._prepare_blind(X, y)
-            kept, seeds = _drawn(labels, self._changes(labels, targets), rng)
-            self.sample_indices_ = kept
-            return self._finish(X, y, take_rows(X, np.append(kept, seeds)), kept, seeds, 0)
-
-        table, labels, targets = self._prepare(X, y)
-        targets = self._changes(labels, targets)
+            return _drawn(labels, targets, rng)
         name = " with ".join(
             type(each).__name__ for each in (self.sampler, self.cleaner) if each is not None
         )
+        if not (table.n_numbers or table.codes):
+            raise ValueError(
+                f"{name} cannot resample this table. No column is left to measure distances on."
+            )
         try:
-            if not (table.n_numbers or table.codes):
-                raise _UnsuitableError("No column is left to measure distances on.")
             kept, new = self._sample(table, labels, targets, rng)
             if self.cleaner is not None:
                 kept, new = _cleaned(seeded(self.cleaner, rng), table, labels, kept, new)
         except (ValueError, RuntimeError) as error:
-            smallest = f", where {labels.describe(int(labels.counts.argmin()))}"
-            where = "" if isinstance(error, _UnsuitableError) else smallest
-            raise ValueError(f"{name} cannot resample this table{where}. {error}") from error
+            where = labels.describe(int(labels.counts.argmin()))
+            raise ValueError(
+                f"{name} cannot resample this table, where {where}. {error}"
+            ) from error
 
         counts = labels.take(np.append(kept, new.seeds)).counts
         for code in np.flatnonzero(counts == 0).tolist():
@@ -175,35 +169,28 @@ class TableAdapter(TableSampler):
             self.sampling_strategy_ = dict(
                 zip(labels.classes.tolist(), counts.tolist(), strict=True)
             )
-        self.sample_indices_ = kept
-        return self._assemble(X, y, table, kept, new)
+        return kept, new
 
     def _sample(
         self, table: Encoded, labels: Labels, targets: dict[int, int], rng: Any
     ) -> tuple[Integers, NewRows]:
         """The rows kept, and the new ones."""
-        everyone, encoder = np.arange(len(table)), table.encoder
+        everyone = np.arange(len(table))
         if not (targets or self._cleans):
-            return everyone, NewRows.copies(everyone[:0], table)
-        k = getattr(self.sampler, "k_neighbors", None)
-        is_plain_smote = type(self.sampler) is SMOTE and isinstance(k, Integral)
-        selects = _selects(self.sampler)
-        if self._grows and table.codes and not selects and (table.is_sparse or not is_plain_smote):
-            names = ", ".join(repr(encoder.names[at]) for at in encoder.levels)
-            raise _UnsuitableError(
-                f"It interpolates numbers, but these columns hold categories: {names}. "
-                "Ignore them, or try rbo or smote."
-            )
-        if is_plain_smote:
-            check_count(k, "k_neighbors")
+            return everyone, NewRows.copies(everyone[:0])
+        if self._is_plain_smote:
+            check_count(self.sampler.k_neighbors, "k_neighbors")
             return everyone, smote(table, labels, targets, int(self.sampler.k_neighbors), rng)
 
-        sampler, given = self._configured(labels, targets, rng), encoder.matrix(table.points())
-        if selects:
+        sampler, given = (
+            self._configured(labels, targets, rng),
+            table.matrix(),
+        )
+        if _selects(self.sampler):
             sampler.fit_resample(given, labels.codes)
             if self._grows:
-                return everyone, NewRows.copies(sampler.sample_indices_[len(table) :], table)
-            return np.unique(sampler.sample_indices_), NewRows.copies(everyone[:0], table)
+                return everyone, NewRows.copies(sampler.sample_indices_[len(table) :])
+            return np.unique(sampler.sample_indices_), NewRows.copies(everyone[:0])
         if self._grows:
             kept, (made, codes) = everyone, _interpolated(sampler, given, labels, targets, rng)
         else:  # such as centroids, which stand in for the whole class
@@ -236,7 +223,7 @@ def _selects(sampler: Any) -> bool:
 def _cleaned(
     cleaner: Any, table: Encoded, labels: Labels, kept: Integers, new: NewRows
 ) -> tuple[Integers, NewRows]:
-    together = table.encoder.matrix(stack([table.points(kept), new.points(table)]))
+    together = table.distances.matrix(stack([table.points(kept), new.points(table)]))
     labels = labels.take(np.append(kept, new.seeds))
     cleaner.set_params(sampling_strategy=strategy_by_code(cleaner.sampling_strategy, labels))
     cleaner.fit_resample(together, labels.codes)
@@ -244,8 +231,8 @@ def _cleaned(
     return kept[left[left < len(kept)]], new.take(left[left >= len(kept)] - len(kept))
 
 
-def _drawn(labels: Labels, targets: dict[int, int], rng: Any) -> tuple[Integers, Integers]:
-    """Rows kept and rows copied: imbalanced-learn's very draws, without its passes over X."""
+def _drawn(labels: Labels, targets: dict[int, int], rng: Any) -> tuple[Integers, NewRows]:
+    """Random undersampling or oversampling, which needs no reading of the table."""
     is_kept, copies = np.ones(len(labels.codes), dtype=bool), [labels.codes[:0]]
     for code, target in targets.items():
         rows = np.flatnonzero(labels.codes == code)
@@ -253,7 +240,7 @@ def _drawn(labels: Labels, targets: dict[int, int], rng: Any) -> tuple[Integers,
             is_kept[rng.permutation(rows)[target:]] = False
         else:
             copies.append(rng.choice(rows, target - len(rows)))
-    return np.flatnonzero(is_kept), np.concatenate(copies)
+    return np.flatnonzero(is_kept), NewRows.copies(np.concatenate(copies))
 
 
 def _interpolated(

@@ -1,5 +1,6 @@
 """Turn new rows into rows of the user's own table."""
 
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -10,32 +11,51 @@ from scipy import sparse
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
+from rareclass._core.inputs import Input
 from rareclass.features.encoded import Encoded
 from rareclass.features.scaling import row_blocks
 from rareclass.samplers.new_rows import NewRows
-from rareclass.samplers.shifting import shifted_cells, shifted_numbers, shifted_sparse
-from rareclass.schema.values import Kind
+from rareclass.samplers.shifting import (
+    shifted_cells,
+    shifted_numbers,
+    shifted_sparse,
+    shifted_texts,
+)
+from rareclass.schema import Role, Schema, type_table
+from rareclass.schema.values import stored_role
 
 
-def assemble(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
-    """The kept rows and then the new ones, and which of those differ from their seeds."""
-    if not len(new.seeds):
-        return take_rows(X, kept), np.ones(0, dtype=bool)
-    new, cells = new.in_user_units(table), table.source.values
+def assemble(
+    X: Any, source: Input, table: Encoded, kept: Integers, new: NewRows
+) -> tuple[Any, np.ndarray]:
+    """The kept rows of `X` and then the new ones, and which of those differ from their seeds."""
+    if new.shifts is None or not len(new.seeds):
+        return take_rows(X, np.append(kept, new.seeds)), np.zeros(len(new.seeds), dtype=bool)
+    new, schema = new.in_user_units(table), table.table.schema
     if sparse.issparse(X):
         return _grow_sparse(X, kept, new)
-    if not table.source.is_frame:
-        return _grow_array(X, table, kept, new)
-    if _is_float_matrix(X, cells):
-        grown, changed = _grow_numbers(cells.to_numpy(), kept, new)
+    if not source.is_frame:
+        return _grow_array(X, source, schema, kept, new)
+    if _is_float_matrix(X, source.values):
+        grown, changed = _grow_numbers(source.values.to_numpy(), kept, new)
         return _as_frame(grown, X, np.append(kept, new.seeds)), changed
-    columns, changed = _changed_columns(table, new)
-    if cells is X:
-        return _grow_pandas(X, kept, new.seeds, columns, table.identifiers()), changed
+    (columns, changed), blank = _changed_columns(source, schema, new), _identifiers(source, schema)
+    if source.values is X:
+        return _grow_pandas(X, kept, new.seeds, columns, blank), changed
     columns = {at: pa.array(pd.Series(column)) for at, column in columns.items()}
-    columns |= {at: pa.nulls(len(new.seeds)) for at in table.identifiers()}
+    columns |= {at: pa.nulls(len(new.seeds)) for at in blank}
     grow = _grow_arrow if isinstance(X, pa.Table) else _grow_other_frame
     return grow(X, kept, new.seeds, columns), changed
+
+
+def _identifiers(source: Input, schema: Schema) -> list[int]:
+    """Their positions, with those that the user named in `ignore`."""
+    found = schema.having(Role.IDENTIFIER)
+    for at in schema.having(Role.IGNORED):
+        with suppress(ValueError):  # it may have been ignored because it cannot be read
+            alone = type_table(source.values.iloc[:, [at]], describe=False)
+            found += [at] * (alone.schema[0].role is Role.IDENTIFIER)
+    return found
 
 
 def label_new_rows(given: tuple[Any, Any], grown: tuple[Any, Any], n_new: int) -> None:
@@ -66,17 +86,19 @@ def _as_frame(grown: np.ndarray, X: Any, rows: Integers) -> Any:
     return pd.DataFrame(grown, X.index.take(rows), X.columns, copy=False).__finalize__(X)
 
 
-def _changed_columns(table: Encoded, new: NewRows) -> tuple[dict[int, Any], np.ndarray]:
+def _changed_columns(
+    source: Input, schema: Schema, new: NewRows
+) -> tuple[dict[int, Any], np.ndarray]:
     """By position, the new rows' columns that differ from their seeds'; and which rows do."""
     columns, changed = {}, np.zeros(len(new.seeds), dtype=bool)
     shifts = _dense(new.shifts[:], "F")
     for at in {*np.flatnonzero(shifts.any(axis=0)).tolist(), *new.donors}:
-        whole = table.source.column(at).array
+        whole, parsing = source.column(at), schema[at].parsing
         if at in new.donors:
-            columns[at], differs = whole.take(new.donors[at]), new.donors[at] != new.seeds
+            columns[at], differs = whole.array.take(new.donors[at]), new.donors[at] != new.seeds
         else:
-            kind = table.encoder.kinds.get(at, Kind.NUMBER)
-            columns[at], differs = shifted_cells(whole.take(new.seeds), kind, shifts[:, at])
+            shift = shifted_texts if stored_role(whole) is Role.TEXT else shifted_cells
+            columns[at], differs = shift(whole.array.take(new.seeds), parsing, shifts[:, at])
         changed |= differs
     return columns, changed
 
@@ -132,14 +154,16 @@ def _grow_numbers(
     return grown, changed
 
 
-def _grow_array(X: Any, table: Encoded, kept: Integers, new: NewRows) -> tuple[Any, np.ndarray]:
-    values = table.source.values
+def _grow_array(
+    X: Any, source: Input, schema: Schema, kept: Integers, new: NewRows
+) -> tuple[Any, np.ndarray]:
+    values = source.values
     if values is X:
         return _grow_numbers(values, kept, new)
     if isinstance(values, np.ndarray):
         tail, changed = _grow_numbers(values, kept[:0], new)
     else:
-        columns, changed = _changed_columns(table, new)
+        columns, changed = _changed_columns(source, schema, new)
         tail = _grow_pandas(values, kept[:0], new.seeds, columns, []).to_numpy(dtype=object)
     head = take_rows(X, kept)
     if isinstance(head, list):

@@ -6,18 +6,17 @@ from typing import Any, Self
 import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.under_sampling.base import BaseUnderSampler
-from scipy import sparse
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import validate_data
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
+from rareclass._core.inputs import Input, read_input, unread_input
 from rareclass._core.labels import Labels, read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
-from rareclass.features.distances import Encoder
-from rareclass.features.encoded import Encoded
+from rareclass.features.encoded import Encoded, encode
 from rareclass.samplers.assembly import assemble, label_new_rows
 from rareclass.samplers.counts import refuse_huge_growth, refuse_stray_class, target_counts
 from rareclass.samplers.new_rows import NewRows
@@ -26,9 +25,13 @@ from rareclass.samplers.new_rows import NewRows
 class TableSampler(BaseSampler):
     """Reads any table and its labels. imbalanced-learn's own path would make floats of them."""
 
+    #: Whether the labels alone decide the result.
+    is_blind = False
+
     def fit(self, X: Any, y: Any) -> Self:
         """Check the input and work out the counts. To resample, call `fit_resample`."""
-        self._prepare(X, y)
+        _, table, labels = self._read(X, y)
+        self._targets(table, labels)
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
@@ -41,20 +44,49 @@ class TableSampler(BaseSampler):
         """
         return self._fit_resample(X, y)
 
+    def draw(self, table: Any, labels: Labels) -> tuple[Integers, NewRows]:
+        """The rows of an `Encoded` table to keep, and the new ones. If blind, it reads no table."""
+        targets = self._targets(table, labels)
+        kept, new = self._draw(table, labels, targets)
+        if get_tags(self).sampler_tags.sample_indices:
+            self.sample_indices_ = kept
+        return kept, new
+
     @abstractmethod
     def _check_parameters(self) -> None: ...
 
-    def _prepare(self, X: Any, y: Any) -> tuple[Encoded, Labels, dict[int, int]]:
+    @abstractmethod
+    def _draw(
+        self, table: Encoded, labels: Labels, targets: dict[int, int]
+    ) -> tuple[Integers, NewRows]: ...
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        source, table, labels = self._read(X, y)
+        kept, new = self.draw(table, labels)
+        rows, changed = assemble(X, source, table, kept, new)
+        if not isinstance(self, TableUndersampler):
+            self.seed_indices_ = new.seeds
+            self.copy_fraction_ = float(np.sum(~changed) / max(1, len(changed)))
+        grown = rows, take_rows(y, np.append(kept, new.seeds))
+        label_new_rows((X, y), grown, len(new.seeds))
+        return grown
+
+    def _read(self, X: Any, y: Any) -> tuple[Input, Any, Labels]:
+        self._check_parameters()
+        source = unread_input(X) if self.is_blind else read_input(X)
+        if self.is_blind:
+            for parameter in ("ignore", "categorical"):  # a mistyped name is still an error
+                source.positions(getattr(self, parameter), parameter)
+            table, self.left_out_ = None, {}
+        else:
+            table = encode(source, self.standardize, self.ignore, self.categorical)
+            self.left_out_ = table.distances.left_out
+        validate_data(self, X, skip_check_array=True)
+        return source, table, read_labels(y, source.values.shape[0])
+
+    def _targets(self, table: Encoded | None, labels: Labels) -> dict[int, int]:
         self._check_parameters()
         check_n_jobs(self.n_jobs)
-        table = Encoder(self.standardize, self.ignore, self.categorical).fit(X, once=True)
-        self.left_out_ = table.encoder.left_out
-        return table, *self._count(X, table.source.values, y)
-
-    def _count(self, X: Any, cells: Any, y: Any) -> tuple[Labels, dict[int, int]]:
-        """The labels, and each class's target. `cells` is X as an array or a frame."""
-        validate_data(self, X, skip_check_array=True)
-        labels = read_labels(y, cells.shape[0])
         targets = target_counts(labels, self.sampling_strategy, self.ratio, self._sampling_type)
         classes, grows = labels.classes.tolist(), self._sampling_type == "over-sampling"
         self.sampling_strategy_ = {
@@ -62,24 +94,11 @@ class TableSampler(BaseSampler):
             for code, target in targets.items()
         }
         if grows:
-            width = cells.size / cells.shape[0] if sparse.issparse(cells) else cells.shape[1]
+            width = getattr(self, "n_features_in_", 1) if table is None else table.table.shape[1]
+            if table is not None and table.table.is_sparse:
+                width = table.table.numbers.size / len(table)
             refuse_huge_growth(sum(self.sampling_strategy_.values()), width)
-        return labels, targets
-
-    def _assemble(
-        self, X: Any, y: Any, table: Encoded, kept: Integers, new: NewRows
-    ) -> tuple[Any, Any]:
-        rows, changed = assemble(X, table, kept, new)
-        return self._finish(X, y, rows, kept, new.seeds, int(changed.sum()))
-
-    def _finish(
-        self, X: Any, y: Any, rows: Any, kept: Integers, seeds: Integers, n_changed: int
-    ) -> tuple[Any, Any]:
-        self.seed_indices_ = seeds
-        self.copy_fraction_ = (len(seeds) - n_changed) / max(1, len(seeds))
-        grown = rows, take_rows(y, np.append(kept, seeds))
-        label_new_rows((X, y), grown, len(seeds))
-        return grown
+        return targets
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -96,14 +115,14 @@ class TableUndersampler(TableSampler, BaseUnderSampler):
     ) -> Integers:
         """Positions to remove from one class. It and the smaller classes are in random order."""
 
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        self._select(X, y)
-        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
-
-    def _select(self, X: Any, y: Any) -> Integers:
-        """Set `sample_indices_`, and return the other positions in their order of removal."""
-        table, labels, targets = self._prepare(X, y)
+    def _draw(
+        self, table: Encoded, labels: Labels, targets: dict[int, int]
+    ) -> tuple[Integers, NewRows]:
         refuse_stray_class(labels, self.sampling_strategy, targets)
+        removed = self._removal_order(table, labels, targets)
+        return np.delete(np.arange(len(table)), removed), NewRows.copies(removed[:0])
+
+    def _removal_order(self, table: Encoded, labels: Labels, targets: dict[int, int]) -> Integers:
         rng = check_random_state(self.random_state)
         shuffled = rng.permutation(len(table))
         codes, orders = labels.codes[shuffled], [shuffled[:0]]
@@ -115,9 +134,7 @@ class TableUndersampler(TableSampler, BaseUnderSampler):
                     orders.append(
                         rows[self._removed(table.points(rows), smaller, target, rng, workers)]
                     )
-        removed = np.concatenate(orders)
-        self.sample_indices_ = np.delete(np.arange(len(table)), removed)
-        return removed
+        return np.concatenate(orders)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

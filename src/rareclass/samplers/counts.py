@@ -1,6 +1,5 @@
 """How many rows each class should end with. `ratio` means the same here for every method."""
 
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -8,7 +7,7 @@ from imblearn.over_sampling import ADASYN
 from imblearn.under_sampling import NearMiss
 from imblearn.utils import check_sampling_strategy
 
-from rareclass._core.labels import Labels, read_labels
+from rareclass._core.labels import Labels
 from rareclass._core.parameters import check_share
 
 _MOST_NEW_ROWS, _MOST_NEW_CELLS = 200_000_000, 4_000_000_000
@@ -66,20 +65,6 @@ def refuse_huge_growth(n_new: int, width: float) -> None:
             f"That would add {n_new:,} rows. The limit is {_MOST_NEW_ROWS:,} rows, or "
             f"{_MOST_NEW_CELLS:,} cells. Lower the ratio, or undersample instead."
         )
-
-
-@dataclass(frozen=True)
-class ShareOfGap:
-    """A `ratio` in the form of a `sampling_strategy` for imbalanced-learn."""
-
-    ratio: float
-    grows: bool
-
-    def __call__(self, y: Any) -> dict[Any, int]:
-        labels = read_labels(y, len(y))
-        direction = "over-sampling" if self.grows else "under-sampling"
-        targets = target_counts(labels, "auto", self.ratio, direction)
-        return {labels.classes[code]: count for code, count in targets.items()}
 
 
 def with_enough_neighbours(sampler: Any, smallest_class: int) -> Any:

@@ -7,10 +7,13 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+from rareclass._core.arrays import Integers
+from rareclass._core.labels import Labels
 from rareclass._core.parameters import check_count, check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.climbing import Climb, Freedom, climb
 from rareclass._kernels.points import Points, stack
+from rareclass.features.encoded import Encoded
 from rareclass.samplers.base import TableSampler
 from rareclass.samplers.new_rows import NewRows
 
@@ -98,8 +101,9 @@ class RadialOversampler(TableSampler, BaseOverSampler):
         if self.n_neighbors is not None:
             check_count(self.n_neighbors, "n_neighbors")
 
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        table, labels, targets = self._prepare(X, y)
+    def _draw(
+        self, table: Encoded, labels: Labels, targets: dict[int, int]
+    ) -> tuple[Integers, NewRows]:
         rng = check_random_state(self.random_state)
         settings = Climb(self.gamma, self.step_size, self.n_steps, self.n_neighbors)
         all_seeds, all_shifts = [np.empty(0, np.int64)], [sparse.csr_array((0, table.n_numbers))]
@@ -109,15 +113,15 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                 rows = rng.permutation(np.flatnonzero(labels.codes == code))
                 own, n_new = table.points(rows), targets.get(code, len(rows)) - len(rows)
                 if n_new:
-                    rivals = [
+                    other_classes = [
                         each.take(rng.permutation(len(each))[: labels.counts.max() // len(larger)])
                         for each in larger
                     ]
-                    field = stack([own, *rivals])
+                    field = stack([own, *other_classes])
                     signs = np.where(np.arange(len(field)) < len(own), -1.0, 1.0)
                     seeds = rng.randint(len(own), size=n_new)
                     keys = rng.randint(2**64, size=n_new, dtype=np.uint64)
-                    freedom = Freedom(table.movable_cells(rows), *table.encoder.scaling.ends())
+                    freedom = Freedom(table.movable_cells(rows), *table.distances.scaling.ends())
                     shifts = climb(field, signs, seeds, keys, freedom, settings, workers)
                     all_seeds.append(rows[seeds])
                     all_shifts.append(shifts)
@@ -125,4 +129,4 @@ class RadialOversampler(TableSampler, BaseOverSampler):
                         own = stack([own, own.take(seeds).moved(shifts)])
                 larger.append(own)
         new = NewRows(np.concatenate(all_seeds), sparse.vstack(all_shifts, format="csr"))
-        return self._assemble(X, y, table, np.arange(len(table)), new)
+        return np.arange(len(table)), new

@@ -3,10 +3,12 @@
 from typing import Any
 
 from rareclass._core.arrays import Integers
+from rareclass._core.labels import Labels
 from rareclass._core.parameters import check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.removal import removal_order
+from rareclass.features.encoded import Encoded
 from rareclass.samplers.base import TableUndersampler
 
 
@@ -82,9 +84,9 @@ class RadialUndersampler(TableUndersampler):
     def _check_parameters(self) -> None:
         check_positive(self.gamma, "gamma")
 
-    def _select(self, X: Any, y: Any) -> Integers:
+    def _removal_order(self, table: Encoded, labels: Labels, targets: dict[int, int]) -> Integers:
         self._n_ties = 0
-        self.removal_order_ = super()._select(X, y)
+        self.removal_order_ = super()._removal_order(table, labels, targets)
         self.tie_fraction_ = self._n_ties / max(1, len(self.removal_order_))
         return self.removal_order_
 

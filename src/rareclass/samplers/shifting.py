@@ -9,7 +9,9 @@ from scipy import sparse
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._kernels.merging import side_by_side
-from rareclass.schema.values import Kind
+from rareclass.schema.cells import Cells, Conventions, Parsing
+from rareclass.schema.parsing import ColumnReader
+from rareclass.schema.values import as_texts
 
 
 def shifted_numbers(values: np.ndarray, shifts: Floats) -> np.ndarray:
@@ -39,11 +41,11 @@ def shifted_sparse(matrix: Any, rows: Integers, shifts: Any) -> tuple[Any, np.nd
     return moved, changed
 
 
-def shifted_cells(cells: Any, kind: Kind, shifts: Floats) -> tuple[Any, np.ndarray]:
+def shifted_cells(cells: Any, parsing: Parsing, shifts: Floats) -> tuple[Any, np.ndarray]:
     """The same for a pandas array of any numeric type, and which cells changed. Gaps stay."""
     if isinstance(cells.dtype, pd.SparseDtype):
         moved, changed = shifted_cells(
-            pd.array(cells.to_dense(), cells.dtype.subtype), kind, shifts
+            pd.array(cells.to_dense(), cells.dtype.subtype), parsing, shifts
         )
         return pd.array(moved.to_numpy(), cells.dtype), changed
     at = np.flatnonzero((shifts != 0) & ~cells.isna())
@@ -53,16 +55,25 @@ def shifted_cells(cells: Any, kind: Kind, shifts: Floats) -> tuple[Any, np.ndarr
     else:
         old = np.array(list(cells[at]), dtype=object)
         pairs = zip(old, shifts[at].tolist(), strict=True)
-        new = np.array([_shifted_object(*pair, kind) for pair in pairs], dtype=object)
+        new = np.array([_shifted_object(*pair, parsing) for pair in pairs], dtype=object)
     moved, changed = cells.copy(), np.zeros(len(cells), dtype=bool)
     if len(at):
         moved[at], changed[at] = new, (new != old) & (old == old)
     return moved, changed
 
 
-def _shifted_object(value: Any, shift: float, kind: Kind) -> Any:
+def shifted_texts(cells: Any, parsing: Parsing, shifts: Floats) -> tuple[Any, np.ndarray]:
+    """The same for numbers held as text. They keep their way of being written."""
+    reader = ColumnReader({}, Conventions(decimal=parsing.decimal or "."))
+    parsed = reader.read_numbers(Cells(0, as_texts(pd.Series(cells))))
+    numbers = parsed.values.astype("Int64" if parsing.is_integer else "Float64").array
+    moved, changed = shifted_cells(numbers, parsing, shifts)
+    cells = cells.copy()
+    cells[changed] = parsed.spell(pd.Series(moved[changed])).to_numpy(zero_copy_only=False)
+    return cells, changed
+
+
+def _shifted_object(value: Any, shift: float, parsing: Parsing) -> Any:
     if isinstance(value, Decimal):
         return (value + Decimal(shift)).quantize(value) if value.is_finite() else value
-    if isinstance(value, str):
-        return str(float(value) + shift)
-    return int(value) + round(shift) if kind is Kind.INTEGER else value + shift
+    return int(value) + round(shift) if parsing.is_integer else value + shift

@@ -35,7 +35,7 @@ def smote(table: Encoded, labels: Labels, targets: dict[int, int], k: int, rng: 
     starts, stops = np.where(is_past_half, other, own), np.where(is_past_half, own, other)
     ends = points.values if points.is_sparse else points.values[:, : points.n_numeric].copy()
     seeds, donors = rows[starts], {}
-    for at, codes in zip(table.encoder.levels, table.codes, strict=True):
+    for at, codes in zip(table.distances.levels, table.codes, strict=True):
         winners = np.concatenate([_winners(rows[near], codes) for near in neighbours])[own]
         donors[at] = np.where(codes[winners] == codes[seeds], seeds, winners)
     return NewRows(seeds, Steps(ends, starts, stops, np.minimum(shares, 1 - shares)), donors)

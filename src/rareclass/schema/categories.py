@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -10,14 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rareclass._core.arrays import Integers
 from rareclass.schema.distinct import Distinct
-from rareclass.schema.flags import are_flags
+from rareclass.schema.flags import are_flags, truth_of
 from rareclass.schema.missing import missing_among_values, missing_among_words, undeclared
 from rareclass.schema.strings import matches, substitute
 
 # Not 007, which is a code, nor 1,000, which may not be 1.
 _NUMERIC_LABEL = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:\.\d*|,\d\d?)?(?:[eE][-+]?\d\d?)?")
-_NUMERIC_CODE = re.compile(r"\d{1,30}(?:\.0*)?")
+_NUMERIC_CODE = re.compile(r"-?\d{1,30}(?:\.\d{0,30})?")
 
 
 def read_categories(column: Distinct, declared: tuple[str, ...] | None) -> pd.Categorical:
@@ -43,28 +44,38 @@ def read_labels(column: Distinct, declared: tuple[str, ...] | None) -> pd.Catego
     return _merge(column, pa.array(keys, pa.string()))
 
 
-def read_like(column: Distinct, known: pd.Index) -> pd.Categorical:
-    """The `known` categories in any spelling that fits only one of them, and then new ones."""
-    names = pa.array(known.to_numpy(object), pa.string())
-    found = pc.index_in(column.texts, names).fill_null(-1).to_numpy().copy()
-    keys_of: list[Callable[[pa.Array], list[str]]] = [
+def find_levels(texts: pa.Array, levels: Sequence[str]) -> Integers:
+    """Each stripped text's level, in any spelling that fits only one of them.
+
+    A missing value gives -1, and an unseen one the number of levels.
+    """
+    names = pa.array(levels, pa.string())
+    found = pc.index_in(texts, names).fill_null(-1).to_numpy().astype(np.int64)
+    keys_of: list[Callable[[pa.Array], Sequence[object]]] = [
         lambda texts: _fold(pc.utf8_trim_whitespace(texts)).to_pylist(),
         # A spreadsheet turns the code 007 into 7.
         lambda texts: [_by_value(text, _NUMERIC_CODE) for text in texts.to_pylist()],
     ]
+    if are_flags(names):
+        keys_of.append(lambda texts: [truth_of(text) for text in texts.to_pylist()])
     for keys in keys_of:
         if len(unseen := np.flatnonzero(found < 0)):
             known_keys = keys(names)
             uses = Counter(known_keys)
             places = {key: at for at, key in enumerate(known_keys) if uses[key] == 1}
-            found[unseen] = [places.get(key, -1) for key in keys(column.texts.take(unseen))]
-    is_missing = missing_among_words(pa.concat_arrays([column.texts, names]))[: len(found)]
-    rest = column.without((found >= 0) | is_missing)
+            found[unseen] = [places.get(key, -1) for key in keys(texts.take(unseen))]
+    missing = missing_among_values if are_flags(names) else missing_among_words
+    is_missing = missing(pa.concat_arrays([texts, names]))[: len(found)]
+    return np.where((found < 0) & ~is_missing, len(names), found)
+
+
+def read_like(column: Distinct, levels: Sequence[str]) -> pd.Categorical:
+    """The known `levels`, and then new ones."""
+    found = find_levels(column.texts, levels)
+    rest = column.without(found < len(levels))
     new = _merge(rest, _fold(rest.texts))
-    codes = np.where(
-        new.codes < 0, np.append(found, -1)[column.codes], new.codes + np.intp(len(known))
-    )
-    return pd.Categorical.from_codes(codes, known.append(new.categories.astype(known.dtype)))
+    codes = np.append(found, -1)[column.codes] + np.maximum(new.codes, 0)
+    return pd.Categorical.from_codes(codes, [*levels, *new.categories])
 
 
 def _by_value(text: str, number: re.Pattern[str]) -> str:

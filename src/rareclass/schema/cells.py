@@ -48,6 +48,20 @@ class Conventions:
     dates: str | None = None  # "dmy" or "mdy"
 
     def is_like(self, other: "Conventions") -> bool:
-        """Whether one program, with the same settings, may have saved both."""
+        """Whether one program, with the same settings, may have saved both.
+
+        A frame may have been read from any file.
+        """
         separators = {self.separator, other.separator} - {None}
-        return self.format == other.format and len(separators) < 2
+        return self.format is None or (self.format == other.format and len(separators) < 2)
+
+
+@dataclass(frozen=True)
+class Parsing:
+    """How one column's cells became values."""
+
+    is_integer: bool = False
+    unit: str = ""
+    decimal: str | None = None
+    dates: str | None = None
+    first_year: int | None = None  # of the hundred that two digits stand for

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,7 @@ class DateTexts:
         parts = pc.extract_regex(texts, f"^{_DATE}$")
         days, gaps, clocks = (pc.struct_field(parts, i).fill_null("") for i in range(3))
         days = substitute(days, r"(\d)(?:st|nd|rd|th)|([A-Za-z])\.|(Sep)t\b", r"\1\2\3")
+        self._have_short_years = ~matches(days, r".*\d{4}.*")
         has_clock = matches(clocks, ".+")
         times, clock_layout = _parse(clocks, _CLOCKS)
         since_midnight = np.where(has_clock, times - _CLOCK_EPOCH, np.timedelta64(0, "us"))
@@ -102,7 +104,7 @@ class DateTexts:
 
     def read(
         self, order: str | None, settle: Callable[[], str | None]
-    ) -> tuple[pa.Array, DateStyle, str | None]:
+    ) -> tuple[Moments, DateStyle, str | None]:
         """The values, and the order if it mattered. `settle` gives it if all texts fit either."""
         order = order or self._own_order(settle)
         if not self._fits[order].all():
@@ -112,7 +114,20 @@ class DateTexts:
                 f"is not a date with the {leading} first. Fix the cell, or check --dates.",
             )
         moments, style = self._readings[order]
-        return pa.array(moments), style, order if self._order_matters().any() else None
+        return moments, style, order if self._order_matters().any() else None
+
+    def in_one_run(self, moments: Moments, first_year: int | None) -> tuple[Moments, int | None]:
+        """Two-digit years moved into the hundred from `first_year`, or into one that is chosen."""
+        short = np.flatnonzero(self._have_short_years)
+        if not len(short):
+            return moments, first_year
+        moments, years = moments.copy(), pd.DatetimeIndex(moments[short]).year.to_numpy()
+        first_year = first_year or _first_year(np.unique(years % 100))
+        shifts = first_year + (years - first_year) % 100 - years
+        for shift in np.unique(shifts).tolist():
+            moved = short[shifts == shift]
+            moments[moved] = pd.DatetimeIndex(moments[moved]) + pd.DateOffset(years=shift)
+        return moments, first_year
 
     def _order_matters(self) -> Mask:
         return self._readings["dmy"][0] != self._readings["mdy"][0]
@@ -128,6 +143,17 @@ class DateTexts:
             "is ambiguous: the day or the month may come first. "
             "Say which with --dates dmy or --dates mdy.",
         )
+
+
+def _first_year(endings: NDArray[np.int32]) -> int:
+    """Years form one run, broken at their widest gap, that ends within 50 years from now.
+
+    Half of that gap goes to each side, for the earlier and later years that new rows may have.
+    """
+    now, gaps = date.today().year, np.diff(endings, append=endings[0] + 100)
+    last = np.lexsort([(now - endings) % 100, -gaps])[0]
+    last_year = now + 50 - (now + 50 - endings[last]) % 100
+    return int(last_year + gaps[last] // 2 - 99)
 
 
 def _parse(texts: pa.Array, layouts: Sequence[str]) -> tuple[Moments, str]:

@@ -1,39 +1,42 @@
-"""Typing a column as its namesake in another file was typed."""
+"""Typing a column as a schema or another file has it."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass._core.errors import UnreadableCell
 from rareclass.schema.categories import read_like
-from rareclass.schema.cells import Cells
+from rareclass.schema.cells import Cells, Conventions
 from rareclass.schema.distinct import Distinct
 from rareclass.schema.flags import truth_of
 from rareclass.schema.parsing import SHARE, ColumnReader, TypedColumn, without_missing
+from rareclass.schema.schema import Column, Role
 
 _FACTORS = {(SHARE, "%"): 100, ("%", SHARE): 0.01}
 
 
 def read_column_like(
-    reader: ColumnReader, column: Cells, model: TypedColumn, sibling: ColumnReader | None
+    reader: ColumnReader, cells: Cells, model: Column, likely: Conventions | None
 ) -> pd.Series:
-    """`sibling` read the model, if its file is of the same kind and so can settle doubts."""
-    known = model.values
-    if known.isna().all():  # it had no type to speak of, and nothing was learned from it
-        return known.iloc[:0].reindex(range(len(column.as_text)))
-    if isinstance(known.dtype, pd.CategoricalDtype):
-        return pd.Series(read_like(Distinct.of(column.as_text), known.cat.categories))
-    if known.dtype.kind == "b":
-        return _read_flags(column)
-    if known.dtype.kind == "M":
-        return reader.read_dates(
-            column, (model.convention or sibling.dates) if sibling else None
-        ).values
-    if known.dtype.kind not in "iuf":
-        return reader.read(column).values
-    typed = reader.read_numbers(column, (model.convention or sibling.decimal) if sibling else None)
-    values = _in_unit(typed, model.unit, column)
-    return values.astype(float) if known.dtype.kind == "f" else values
+    """`likely` is how the model's table was saved, if that can settle this one's doubts."""
+    parsing = model.parsing
+    if model.role is Role.CONSTANT:  # it was empty, so nothing was learned from it
+        return pd.Series(np.nan, range(len(cells.as_text)))
+    if model.role is Role.TEXT:
+        return cells.as_text.to_pandas()
+    if model.role is Role.CATEGORY:
+        return pd.Series(read_like(Distinct.of(cells.as_text), model.levels))
+    if model.role is Role.FLAG:
+        return _read_flags(cells)
+    if model.role is Role.DATE:
+        order = (parsing.dates or likely.dates) if likely else None
+        return reader.read_dates(cells, order, parsing.first_year).values
+    if model.role is not Role.NUMBER:
+        return reader.read(cells).values
+    typed = reader.read_numbers(cells, (parsing.decimal or likely.decimal) if likely else None)
+    values = _in_unit(typed, parsing.unit, cells)
+    return values if parsing.is_integer else values.astype(float)
 
 
 def _read_flags(column: Cells) -> pd.Series:
@@ -45,8 +48,8 @@ def _read_flags(column: Cells) -> pd.Series:
 
 
 def _in_unit(typed: TypedColumn, unit: str, column: Cells) -> pd.Series:
-    units = {typed.unit, unit}
-    if factor := _FACTORS.get((typed.unit, unit)):
+    units = {typed.parsing.unit, unit}
+    if factor := _FACTORS.get((typed.parsing.unit, unit)):
         return typed.values * factor
     # A plain number beside dollars is dollars, but 0.5 beside 50% may be either 50% or 0.5%.
     agree = len(units) == 1 or ("" in units and "%" not in units)

@@ -19,7 +19,7 @@ _PHONE = r"\+\d{9,}"
 _PROBE_ROWS = 64
 # What Arrow's own cast reads, less hexadecimals and zero-padded codes.
 _PLAIN_INTEGER = r"-?(?:0|[1-9]\d*)"
-_PLAIN_FLOAT = r"-?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+PLAIN_FLOAT = r"-?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def _either_way(mark: str) -> str:
@@ -44,7 +44,7 @@ def cast_plain(cells: pa.ChunkedArray, *, point_is_decimal: bool) -> pa.ChunkedA
     """The column as numbers if one cast reads it rightly, which is the usual case."""
     # A cast that fails is slow, so look at the first rows before trying.
     probe = cells[:_PROBE_ROWS].drop_null()
-    if len(probe) == 0 or not matches(probe, _PLAIN_FLOAT).all():
+    if len(probe) == 0 or not matches(probe, PLAIN_FLOAT).all():
         return None
     try:
         if matches(probe, _PLAIN_INTEGER).all():
@@ -69,7 +69,8 @@ class NumberTexts:
     def __init__(self, texts: pa.Array) -> None:
         self.texts = texts
         self._is_decorated = not matches(texts, r"-?[\d.,]+").all()
-        self.bare = _undecorate(texts) if self._is_decorated else texts
+        self._unit = _unit_pattern(texts) if self._is_decorated else _UNIT
+        self.bare = _undecorate(texts, self._unit) if self._is_decorated else texts
         self._fits = {mark: matches(self.bare, _number(mark)) for mark in ".,"}
         self.are_numbers: Mask = self._fits["."] | self._fits[","]
 
@@ -123,7 +124,7 @@ class NumberTexts:
         """The currency or percent sign, if any. Unlike units cannot be compared."""
         if not self._is_decorated:
             return ""
-        units = pc.struct_field(pc.extract_regex(self.texts, f"(?P<unit>{_UNIT})"), "unit")
+        units = pc.struct_field(pc.extract_regex(self.texts, f"(?P<unit>{self._unit})"), "unit")
         has_unit = as_mask(units.is_valid())
         if not has_unit.any():
             return ""
@@ -139,10 +140,17 @@ class NumberTexts:
         return unit
 
 
-def _undecorate(texts: pa.Array) -> pa.Array:
+def _unit_pattern(texts: pa.Array) -> str:
+    """The known units, and a column's only other symbol: a misjudged encoding makes Ł of £."""
+    found = pc.extract_regex(texts, rf"(?P<symbol>[^[:ascii:]\pN{_GROUP_MARKS}\x{{2212}}])")
+    symbols = pc.struct_field(found, "symbol").drop_null().unique()
+    return f"{_UNIT}|{symbols[0]}" if len(symbols) == 1 else _UNIT
+
+
+def _undecorate(texts: pa.Array, unit: str) -> pa.Array:
     """Drop currency and percent signs, and write each way of being negative as a leading `-`."""
-    texts = substitute(texts, f"^([{_SIGNS}(]?){_SPACE}*(?:{_UNIT}){_SPACE}*", r"\1")
-    texts = substitute(texts, rf"{_SPACE}*(?:{_UNIT})(\)?)$", r"\1")
+    texts = substitute(texts, f"^([{_SIGNS}(]?){_SPACE}*(?:{unit}){_SPACE}*", r"\1")
+    texts = substitute(texts, rf"{_SPACE}*(?:{unit})(\)?)$", r"\1")
     texts = substitute(texts, "^(?:\\((.+)\\)|(.*\\d)-|\N{MINUS SIGN}(.+))$", r"-\1\2\3")
     return substitute(texts, r"^\+([^-])", r"\1")
 

@@ -1,7 +1,7 @@
-"""Choosing each column's type."""
+"""Parsing each column's cells as numbers, flags, dates, times or categories."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rareclass._core.arrays import Mask
 from rareclass._core.errors import UnreadableCell
 from rareclass.schema.categories import read_categories
-from rareclass.schema.cells import Cells, Conventions
+from rareclass.schema.cells import Cells, Conventions, Parsing
 from rareclass.schema.dates import DateTexts, are_compact_days, look_like_dates, read_times
 from rareclass.schema.distinct import Distinct
 from rareclass.schema.flags import are_flags, read_flags
@@ -36,9 +36,7 @@ class TypedColumn:
 
     values: pd.Series
     spell: Callable[[pd.Series], pa.Array] = as_arrow
-    unit: str = ""
-    #: The decimal mark or the date order that the texts were read with.
-    convention: str | None = None
+    parsing: Parsing = field(default=Parsing())
 
     @classmethod
     def of_text(cls, values: pd.Categorical) -> "TypedColumn":
@@ -87,7 +85,7 @@ class ColumnReader:
             dates = DateTexts(distinct.texts)
             if _most_rows(distinct, dates.are_dates):
                 if column.stored is None:
-                    return self._dates_of(distinct, dates, None)
+                    return self._dates_of(distinct, dates, None, None)
                 return self.read_dates(column)
         if (times := read_times(distinct.texts)) is not None:
             return TypedColumn(to_series(distinct.spread(times)))
@@ -110,7 +108,7 @@ class ColumnReader:
             typed = self._numbers_of(distinct, NumberTexts(distinct.texts), likely_mark)
         if stored is None:
             return typed
-        if typed.unit == "%":
+        if typed.parsing.unit == "%":
             if not column.is_percentage:
                 raise UnreadableCell(
                     cells.drop_null()[0].as_py(),
@@ -119,13 +117,15 @@ class ColumnReader:
             typed = replace(typed, values=typed.values / 100)
         return _beside_stored(typed, column)
 
-    def read_dates(self, column: Cells, likely_order: str | None = None) -> TypedColumn:
+    def read_dates(
+        self, column: Cells, likely_order: str | None = None, first_year: int | None = None
+    ) -> TypedColumn:
         """`likely_order` counts only if nothing in this file shows the order."""
         stored = column.stored if _holds(column, _is_date) else None
         if stored is not None and column.texts is None:
             return _as_stored(column)
         distinct = Distinct.of(without_missing(column.as_text if stored is None else column.texts))
-        typed = self._dates_of(distinct, DateTexts(distinct.texts), likely_order)
+        typed = self._dates_of(distinct, DateTexts(distinct.texts), likely_order, first_year)
         return typed if stored is None else _beside_stored(typed, column)
 
     def _guess_plain(self, column: Cells, cells: pa.ChunkedArray) -> TypedColumn | None:
@@ -139,12 +139,16 @@ class ColumnReader:
             return None
         return self._numbers(numbers, cells, "." if numbers.type == pa.float64() else None, "")
 
-    def _dates_of(self, column: Distinct, dates: DateTexts, likely: str | None) -> TypedColumn:
+    def _dates_of(
+        self, column: Distinct, dates: DateTexts, likely: str | None, first_year: int | None
+    ) -> TypedColumn:
         _refuse_strays(column.texts, ~dates.are_dates, "date")
         moments, style, order = dates.read(
             self._dates, lambda: self.dates if self._orders_shown else likely
         )
-        return TypedColumn(to_series(column.spread(moments)), style.spell, convention=order)
+        moments, first_year = dates.in_one_run(moments, first_year)
+        parsing = Parsing(dates=order, first_year=first_year)
+        return TypedColumn(to_series(column.spread(pa.array(moments))), style.spell, parsing)
 
     def _numbers_of(
         self, column: Distinct, numbers: NumberTexts, likely: str | None
@@ -162,7 +166,7 @@ class ColumnReader:
             sample = texts.drop_null()[:: len(texts) // _STYLE_ROWS + 1].unique()
             return NumberStyle.of(sample, decimal or self.decimal or ".").spell(as_arrow(new))
 
-        return TypedColumn(to_series(values), spell, unit, decimal)
+        return TypedColumn(to_series(values), spell, Parsing(unit=unit, decimal=decimal))
 
     def _settle(self, mark: str, likely: str | None) -> str | None:
         if likely and not self._marks_shown:
@@ -211,7 +215,7 @@ def _is_date(kind: pa.DataType) -> bool:
 
 
 def _as_stored(column: Cells) -> TypedColumn:
-    return TypedColumn(to_series(column.stored), unit=SHARE if column.is_percentage else "")
+    return TypedColumn(to_series(column.stored), parsing=Parsing(unit=SHARE * column.is_percentage))
 
 
 def _beside_stored(typed: TypedColumn, column: Cells) -> TypedColumn:
@@ -225,7 +229,7 @@ def _beside_stored(typed: TypedColumn, column: Cells) -> TypedColumn:
     elif read.type != stored.type:
         read, stored = (each.cast(pa.float64(), safe=False) for each in (read, stored))
     values = pc.if_else(as_mask(read.is_valid()), read, stored)
-    return replace(whole, values=to_series(values), convention=typed.convention)
+    return TypedColumn(to_series(values), parsing=replace(typed.parsing, unit=whole.parsing.unit))
 
 
 def _are_quantities(column: Distinct, numbers: NumberTexts) -> bool:

@@ -1,7 +1,8 @@
 """A table whose cells are parsed on request."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,21 @@ import pyarrow.compute as pc
 
 from rareclass._core.errors import TableError, UnreadableCell
 from rareclass._core.threads import Result, Workers
-from rareclass.schema.categories import read_labels
+from rareclass.schema.categories import read_categories, read_labels
 from rareclass.schema.cells import Cells, Conventions
 from rareclass.schema.distinct import Distinct
 from rareclass.schema.matching import read_column_like
 from rareclass.schema.names import called
 from rareclass.schema.parsing import ColumnReader, TypedColumn
+from rareclass.schema.schema import Column, Role
+from rareclass.schema.values import stored_role
 
 _WORTH_THREADS = 20_000  # rows
 
 
 class RawTable:
+    """A subclass says how to point at a cell: by a file's line, or by a frame's row."""
+
     def __init__(
         self, title: str, cells: Mapping[str, Cells], n_rows: int, conventions: Conventions
     ) -> None:
@@ -31,17 +36,25 @@ class RawTable:
             conventions,
         )
         self._reader = ColumnReader(cells, conventions)
-        self._sibling: ColumnReader | None = None
+        self._likely: Conventions | None = None  # those of the table that it was typed like
         self._typed: dict[str, TypedColumn] = {}
         self._labels: dict[str, TypedColumn] = {}
 
     def __len__(self) -> int:
         return self._n_rows
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._cells
+
     @property
     def decimal(self) -> str:
         """The decimal mark for numbers that are added to this table."""
-        return self._reader.decimal or (self._sibling and self._sibling.decimal) or "."
+        return self._reader.decimal or (self._likely and self._likely.decimal) or "."
+
+    @property
+    def conventions(self) -> Conventions:
+        """With the decimal mark and the date order that the cells show."""
+        return replace(self._conventions, decimal=self._reader.decimal, dates=self._reader.dates)
 
     def error_at(self, name: str, row: int, problem: str) -> ValueError:
         raise NotImplementedError
@@ -60,12 +73,12 @@ class RawTable:
 
     def spell(self, name: str, values: pd.Series) -> list[object]:
         """Values of this column, typed as by `frame`, as the file would hold them."""
-        return self._column(self.find(name)).spell(values).to_pylist()
+        return self.parsed(self.find(name)).spell(values).to_pylist()
 
     def frame(self, names: Iterable[str]) -> pd.DataFrame:
         """These columns, typed. Other columns raise no error, whatever they hold."""
         found = list(map(self.find, names))
-        return self._frame_of(found, lambda name: self._column(name).values.copy())
+        return self._frame_of(found, lambda name: self.parsed(name).values.copy())
 
     def frame_like(self, other: "RawTable", names: Iterable[str]) -> pd.DataFrame:
         """These columns of `other`, named and typed as they are there, with this table's rows.
@@ -74,21 +87,47 @@ class RawTable:
         does not show its decimal mark or date order, `other` settles it, provided that both have
         one format and separator.
         """
-        names = list(map(other.find, names))
-        if absent := [name for name in names if not self._called(name)]:
+        models = []
+        for name in map(other.find, names):
+            values, parsing = other.parsed(name).values, other.parsed(name).parsing
+            role = stored_role(values) if values.notna().any() else Role.CONSTANT
+            levels = tuple(values.cat.categories) if role is Role.CATEGORY else ()
+            models.append(Column(name, role, parsing, levels=levels))
+        return self.frame_as(models, other.conventions)
+
+    def frame_as(self, models: Sequence[Column], conventions: Conventions) -> pd.DataFrame:
+        """These columns of a schema, found by name and typed as it says."""
+        by_name = {str(model.name): model for model in models}
+        absent = [
+            name
+            for name in by_name
+            # The other table may have had both "x" and "X".
+            if not [each for each in self._called(name) if each == name or each not in by_name]
+        ]
+        if absent:
             raise self._lacks(absent)
-        self._sibling = other._reader if self._conventions.is_like(other._conventions) else None
-        own = {name: self.find(name) for name in names}
-        for name, here in own.items():
-            if here != name and here in own:  # `other` has both "x" and "X"
-                raise self._lacks([name])
 
         def read(name: str) -> pd.Series:
-            model, column = other._column(name), self._cells[own[name]]
-            with self._locating(own[name]):
-                return read_column_like(self._reader, column, model, self._sibling)
+            return self.like(self.find(name), by_name[name], conventions)
 
-        return self._frame_of(names, read)
+        return self._frame_of(list(by_name), read)
+
+    def like(self, name: str, model: Column, conventions: Conventions) -> pd.Series:
+        """One column, typed as `model`, which comes from a table with these `conventions`."""
+        self._likely = conventions if self._conventions.is_like(conventions) else None
+        with self._locating(name):
+            return read_column_like(self._reader, self._cells[name], model, self._likely)
+
+    def parse(self, names: Sequence[str], categorical: Container[str]) -> dict[str, TypedColumn]:
+        def read(name: str) -> TypedColumn:
+            return self.categories(name) if name in categorical else self.parsed(name)
+
+        return by_column(read, list(names), len(self))
+
+    def categories(self, name: str) -> TypedColumn:
+        """This column as categories, whatever it holds."""
+        cells = self._cells[name]
+        return TypedColumn.of_text(read_categories(Distinct.of(cells.as_text), cells.categories))
 
     def labels(self, name: str) -> pd.Series:
         """This column as classes: categorical text, with the spellings of one class merged."""
@@ -113,11 +152,19 @@ class RawTable:
         columns = by_column(read, names, len(self))
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)), copy=False)
 
-    def _column(self, name: str) -> TypedColumn:
+    def parsed(self, name: str) -> TypedColumn:
         if name not in self._typed:
             with self._locating(name):
-                self._typed[name] = self._reader.read(self._cells[name])
+                typed = self._parse(self._cells[name])
+            parsing = replace(typed.parsing, is_integer=typed.values.dtype.kind in "iu")
+            self._typed[name] = replace(typed, parsing=parsing)
         return self._typed[name]
+
+    def _parse(self, cells: Cells) -> TypedColumn:
+        return self._reader.read(cells)
+
+    def _unreadable(self, name: str, row: int, cell: UnreadableCell) -> ValueError:
+        return self.error_at(name, row, f"{cell.text!r} {cell.problem}")
 
     @contextmanager
     def _locating(self, name: str) -> Iterator[None]:
@@ -126,7 +173,7 @@ class RawTable:
         except UnreadableCell as error:
             cells = pc.utf8_trim_whitespace(self._cells[name].as_text)
             row = pc.index(cells, error.text).as_py()
-            raise self.error_at(name, row, f"{error.text!r} {error.problem}") from None
+            raise self._unreadable(name, row, error) from None
 
 
 def by_column(work: Callable[[str], Result], names: list[str], n_rows: int) -> dict[str, Result]:

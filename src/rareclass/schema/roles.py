@@ -1,92 +1,69 @@
-"""What a column is for, where its type does not say."""
+"""What a parsed column is for, where its type does not say."""
 
 import re
-from contextlib import suppress
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
 from rareclass._core.arrays import Floats, Integers
-from rareclass._core.errors import CellError
-from rareclass._core.inputs import factorize
-from rareclass.schema.values import (
-    Kind,
-    as_dates,
-    as_floats,
-    integer_origin,
-    stored_kind,
-)
+from rareclass.schema.schema import Role
+from rareclass.schema.values import as_moments
 
+ENOUGH_TO_JUDGE = 20  # values
+_NEARLY_ALL = 0.9  # repeating a few rows does not turn an order code into a category
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_ENOUGH_TO_JUDGE = 20  # values
-_MOST_STRAYS = 3  # different words among numbers; more make a column of codes
+_IDENTIFYING_WORDS = {"id", "uid", "guid", "key", "idx", "index", "no", "nr", "nbr", "num"} | {
+    *("number", "ref", "reference", "serial", "code", "mrn", "ssn", "#", "rowid", "unnamed")
+}
+_CARD_NUMBERS = range(10**12, 10**19)
 
 
-def kind_of_levels(column: pd.Series, levels: pd.Index, codes: Integers, in_frame: bool) -> Kind:
+def role_of_levels(levels: np.ndarray, codes: Integers, in_frame: bool) -> Role:
     """Whether a column of labels really holds categories."""
     n_present = np.count_nonzero(codes >= 0)
-    if len(levels) + (n_present < len(codes)) < 2:
-        return Kind.CONSTANT
-    if levels.inferred_type not in ("string", "bytes", "mixed", "mixed-integer"):
-        return Kind.CATEGORY
-    if _ISO_DATE.fullmatch(str(levels[0])) and as_dates(levels, "coerce").notna().all():
-        return Kind.DATE
-    if not isinstance(column.dtype, pd.CategoricalDtype) and _are_numbers(column, levels, codes):
-        return Kind.NUMBER
-    distinct_share = len(levels) / n_present if n_present >= _ENOUGH_TO_JUDGE else 0
-    if distinct_share > 0.5 and _mean_words(levels) >= 3:
-        return Kind.FREE_TEXT
-    # Repeating a few rows does not turn an order code into a category.
-    distinct = 2 < len(levels) == len(codes) or distinct_share >= 0.9
-    return Kind.IDENTIFIER if in_frame and distinct else Kind.CATEGORY
+    if pd.api.types.infer_dtype(levels) not in ("string", "bytes", "mixed", "mixed-integer"):
+        return Role.CATEGORY
+    is_iso = _ISO_DATE.fullmatch(str(levels[0]))
+    if is_iso and not np.isnat(as_moments(pd.Series(levels), "coerce")).any():
+        return Role.DATE
+    distinct_share = len(levels) / n_present if n_present >= ENOUGH_TO_JUDGE else 0
+    sample = levels[:: len(levels) // 200 + 1]
+    if distinct_share > 0.5 and np.mean([len(str(level).split()) for level in sample]) >= 3:
+        return Role.TEXT
+    is_distinct = 2 < len(levels) == len(codes) or distinct_share >= _NEARLY_ALL
+    return Role.IDENTIFIER if in_frame and is_distinct else Role.CATEGORY
 
 
-def _are_numbers(column: pd.Series, levels: pd.Index, codes: Integers) -> bool:
-    """Whether text holds measurements. Whole numbers in text are taken for codes."""
-    if (
-        len(levels) < _ENOUGH_TO_JUDGE
-        or _numbers(levels[:_ENOUGH_TO_JUDGE]).isna().sum() > _MOST_STRAYS
-    ):
+def are_identifiers(name: Hashable, integers: Floats) -> bool:
+    """Nearly consecutive integers are, and so are unique ones under a name such as `order_no`.
+
+    The order of the rows plays no part: a file may well be sorted by a measurement.
+    """
+    gaps = np.diff(np.sort(integers[~np.isnan(integers)]))
+    if len(gaps) < 2:
         return False
-    numbers = _numbers(levels)
-    strays, held_as_text = np.flatnonzero(numbers.isna()), levels.inferred_type == "string"
-    if len(strays) > _MOST_STRAYS or (held_as_text and not (numbers % 1 > 0).any()):
-        return False
-    if len(strays):
-        problem = f"text among its numbers ({levels[strays[0]]!r})"
-        raise CellError(problem, column.name, int(np.argmax(codes == strays[0])))
-    return True
-
-
-def _numbers(levels: pd.Index) -> pd.Series:
-    return pd.Series(pd.to_numeric(levels, errors="coerce"), dtype=np.float64)
-
-
-def _mean_words(levels: pd.Index) -> float:
-    return float(np.mean([len(str(level).split()) for level in levels[:: len(levels) // 200 + 1]]))
-
-
-def is_running(values: Floats) -> bool:
-    """Whether integers look like row numbers, even once shuffled, split into folds or thinned."""
-    values = values[~np.isnan(values)]
-    if len(values) < 3:
-        return False
-    if len(values) >= _ENOUGH_TO_JUDGE and abs(np.sign(np.diff(values)).mean()) == 1:
+    if (gaps == 1).all() or (_is_identifying(name) and (gaps > 0).mean() >= _NEARLY_ALL):
         return True
-    gaps = np.diff(np.sort(values))
-    if (gaps == 1).all():
-        return True
-    # Measurements repeat about once for every two pairs that lie one step apart.
+    # Measurements repeat about once for every two pairs that lie one step apart. Row numbers do
+    # not, even once they are shuffled, split into folds or thinned.
     step = np.gcd.reduce(gaps.clip(max=2.0**62).astype(np.int64))
     return bool(step and np.sum(gaps == step) >= 12 + 10 * np.sum(gaps == 0))
 
 
-def is_identifier(column: pd.Series) -> bool:
-    kind = Kind.NUMBER if column.dtype.kind == "c" else stored_kind(column)
-    if kind is Kind.CATEGORY:
-        codes, levels = factorize(column)
-        with suppress(CellError):
-            kind = kind_of_levels(column, pd.Index(levels, dtype=object), codes, True)
-    elif kind is Kind.INTEGER:
-        return is_running(as_floats(column, kind, integer_origin(column)))
-    return kind is Kind.IDENTIFIER
+def _is_identifying(name: Hashable) -> bool:
+    """The last word decides, so `no_of_visits` and `id_check_seconds` stay measurements."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#", str(name))
+    return bool(words) and (
+        words[-1].lower() in _IDENTIFYING_WORDS or (words[0].lower() == "id" and len(words) == 2)
+    )
+
+
+def are_card_numbers(integers: pd.Series) -> bool:
+    """Whether they have 13 to 19 digits and pass Luhn's check, as measurements rarely do."""
+    sample = [int(each) for each in integers.iloc[:1000].dropna().unique()[:100]]
+    if len(sample) < 5 or not all(each in _CARD_NUMBERS for each in sample):
+        return False
+    digits = np.array([list(f"{each:020d}") for each in sample]).astype(int)
+    digits[:, ::2] = digits[:, ::2] * 2 - 9 * (digits[:, ::2] > 4)
+    return bool(np.mean(digits.sum(axis=1) % 10 == 0) >= _NEARLY_ALL)

@@ -15,11 +15,9 @@ class Classifier:
     defaults: dict[str, Any] = field(default_factory=dict)
 
     def build(self) -> Any:
-        """An estimator for numbers that are already scaled."""
         return resolve_name(self.path)(**self.defaults)
 
 
-_SCALED = {"standardize": False}
 _ALL = [
     Classifier(
         "logistic",
@@ -31,12 +29,12 @@ _ALL = [
     Classifier(
         "boosting",
         "gradient boosting",
-        "rareclass.classifiers.boosting:BundledBoosting",
+        "sklearn.ensemble:HistGradientBoostingClassifier",
         {"l2_regularization": 1.0},
     ),
     Classifier("forest", "a random forest", "sklearn.ensemble:RandomForestClassifier"),
-    Classifier("ensemble", "the herding ensemble", "rareclass:HerdingEnsembleClassifier", _SCALED),
-    Classifier("irwm", "the random-walk classifier", "rareclass:RandomWalkClassifier", _SCALED),
+    Classifier("ensemble", "the herding ensemble", "rareclass:HerdingEnsembleClassifier"),
+    Classifier("irwm", "the random-walk classifier", "rareclass:RandomWalkClassifier"),
     Classifier("cart", "a decision tree", "sklearn.tree:DecisionTreeClassifier"),
     Classifier("knn", "nearest neighbours", "sklearn.neighbors:KNeighborsClassifier"),
     Classifier("nb", "naive Bayes", "sklearn.naive_bayes:GaussianNB"),

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
+from rareclass._core.estimators import as_seed
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.progress import progress
-from rareclass.classifiers.estimators import as_seed
 from rareclass.study.data import Dataset, Prepared, prepare
 from rareclass.study.evaluate import Outcome
 from rareclass.study.fingerprint import code_version, fingerprint
@@ -35,6 +35,7 @@ def compare(
     ignore: Any = None,
     categorical: Any = None,
     cv: Any = None,
+    fit_params: dict[str, Any] | None = None,
     store: PathLike | None = None,
     scheduler: Any = None,
     n_jobs: int | None = None,
@@ -52,7 +53,7 @@ def compare(
     methods, classifiers : list or dict, optional
         Names from `rareclass methods`, or your own estimators. `(name or estimator, grid)` tunes
         one on inner folds. A dict gives them names of your own. A classifier that is or holds a
-        pipeline gets the table as it is; any other gets the output of a `TableEncoder`.
+        pipeline gets the table as it is; any other gets the view of it that suits it.
     protocol : {"quick", "paper"}, default="quick"
         "quick" is 5 folds at default settings, twice if there are under 200 rare rows. "paper" is
         5x2 folds, with 3x2 tuning on the RBU paper's grids. Each has its own default lists.
@@ -69,6 +70,8 @@ def compare(
         As for `RadialUndersampler`.
     cv : int, splitter or list of (train, test), optional
         Outer folds, in place of the protocol's.
+    fit_params : dict, optional
+        For the `fit` of every classifier. An `eval_set` is encoded like X and y.
     store : path, optional
         An SQLite file that keeps each finished result, so that the same call resumes.
     scheduler : str or dask.distributed.Client, optional
@@ -104,12 +107,12 @@ def compare(
         "ignore": ignore,
         "categorical": categorical,
         "cv": cv,
+        "fit_params": fit_params,
     }
     datasets, data, facts = dict(_datasets(X, y, shared)), {}, {}
-    keeps_table = any(each.wants_table for each in plan.classifiers)
     for name, dataset in datasets.items():
         try:
-            data[name], facts[name] = prepare(dataset, rules, plan.seed, keeps_table)
+            data[name], facts[name] = prepare(dataset, plan)
         except ValueError as error:
             if len(datasets) > 1:
                 error.add_note(about(name))
@@ -178,20 +181,21 @@ def _cell(task: Task, method: Choice, classifier: Choice) -> Cell:
 
 def _keys(plan: Plan, data: dict[str, Prepared]) -> Callable[[Task, Choice, Choice], str]:
     """A result's key covers all that it depends on, and no name."""
-    code = code_version(), plan.protocol.inner, plan.seed
+    code = code_version(), plan.protocol.inner, plan.protocol.view, plan.seed
     choices = {
         id(each): fingerprint(each.source, each.settings)
         for each in [*plan.methods, *plan.classifiers]
     }
-    rows = {name: fingerprint(dataclasses.replace(each, table=None)) for name, each in data.items()}
-    tables = {name: fingerprint(each.table) for name, each in data.items()}
+    rows = {name: fingerprint(dataclasses.replace(each, given=None)) for name, each in data.items()}
+    tables = {name: fingerprint(each.given) for name, each in data.items()}
 
     def key(task: Task, method: Choice, classifier: Choice) -> str:
         is_tuned = len(method.settings) * len(classifier.settings) > 1
         return fingerprint(
             code,
             rows[task.dataset],
-            classifier.wants_table and tables[task.dataset],
+            (classifier.wants_table or hasattr(method.source, "fit_resample"))
+            and tables[task.dataset],
             task.fold,
             choices[id(method)],
             choices[id(classifier)],

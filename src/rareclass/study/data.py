@@ -1,19 +1,22 @@
 """A user's data set, and the checked form in which it goes to the workers."""
 
 from collections.abc import Hashable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
+from sklearn import get_config
 
 from rareclass._core.errors import listed
-from rareclass._core.inputs import pandas_frame, read_input
+from rareclass._core.inputs import read_input
 from rareclass._core.labels import Labels, read_labels
+from rareclass.classifiers.encoding import as_table, columns_of
+from rareclass.classifiers.inspecting import columns_picked_by
+from rareclass.classifiers.learner import split_params
 from rareclass.evaluation.folds import Design, Fold, make_folds
-from rareclass.features.distances import Encoder
+from rareclass.schema import CODED, MEASURED, Role, Schema, TypedTable, type_table
 from rareclass.study.fingerprint import fingerprint
-from rareclass.study.protocols import Protocol
+from rareclass.study.plan import Choice, Plan
 
 _SCARCE = 200  # rare rows
 
@@ -35,6 +38,7 @@ class Dataset:
     ignore: Any = None
     categorical: Any = None
     cv: Any = None
+    fit_params: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,7 @@ class Beside:
     columns: dict[str, Hashable]
     arrays: dict[str, Any] = field(repr=False)
     labels: str = field(repr=False)  # a fingerprint, which tells whether `arrays` suit given rows
+    fit_params: dict[str, Any] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -59,53 +64,43 @@ class Facts:
     by_time: bool
     unused: list[Hashable]  # columns to keep from any model
     categorical: list[Hashable]
-    is_frame: bool
     beside: Beside = field(compare=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    plain: Any  # floats, neither filled in nor scaled
-    code_columns: list[int]
-    table: Any  # the user's own, less the unused columns; None unless a pipeline needs it
-    categorical: list[Hashable]  # of `table`
+    table: TypedTable
+    given: Any  # the user's own table, if a classifier or a sampler may need it
+    unused: list[Hashable]
     labels: Labels
     focus: int | None  # the code of the positive class
     design: Design
     folds: list[Fold]
+    params: dict[str, Any]  # for each classifier's `fit`
+    transform_output: str  # scikit-learn's setting, which a worker process would not have
 
 
-def prepare(
-    dataset: Dataset, protocol: Protocol, seed: int, keeps_table: bool
-) -> tuple[Prepared, Facts]:
-    table = read_input(dataset.X)
-    n_rows, names = table.values.shape[0], table.names
-    beside, columns = {}, {}
-    for role in ("sample_weight", "groups", "time"):
-        beside[role] = given = getattr(dataset, role)
-        if isinstance(given, str | int):
-            (at,) = table.positions(given, role)
-            beside[role], columns[role] = table.column(at), names[at]
-    roles = {name: role.replace("_", " ") for role, name in columns.items()}
-    ignored = [names[at] for at in table.positions(dataset.ignore, "ignore")]
-
-    # Which columns to use is settled once: a resampled fold may not show an identifier as one.
-    encoder = Encoder(ignore=[*ignored, *roles], categorical=dataset.categorical)
-    encoder.fit(table, once=True, warns=False)
-    left_out = encoder.left_out | roles
-    if not (len(encoder.measured) or encoder.levels):
+def prepare(dataset: Dataset, plan: Plan) -> tuple[Prepared, Facts]:
+    """The schema is fitted once, since a resampled fold may not show an identifier as one."""
+    protocol, seed = plan.protocol, plan.seed
+    beside = {role: getattr(dataset, role) for role in ("sample_weight", "groups", "time")}
+    table, columns, declared = _typed(dataset, plan, beside)
+    n_rows, roles = len(table), {name: role.replace("_", " ") for role, name in columns.items()}
+    left_out = _left_out(table.schema, plan) | roles
+    if len(left_out) == table.shape[1] and columns_of(dataset.X):
         raise ValueError(f"No column is left to learn from. Left out: {listed(left_out)}.")
-    unused = [name for name, why in left_out.items() if why != "constant"]
-    declared = [names[at] for at in table.positions(dataset.categorical, "categorical")]
-    declared = [name for name in declared if name not in unused]
-
+    unused = [name for name, why in left_out.items() if why not in (Role.CONSTANT, Role.TEXT)]
+    if table.texts and not all(map(_reads_text, plan.classifiers)):
+        partly = {table.schema.names[at]: f"{Role.TEXT}, by some classifiers" for at in table.texts}
+        left_out = partly | left_out
     if isinstance(dataset.y, str):
         raise ValueError(f"y takes the labels themselves, not a name such as {dataset.y!r}.")
     labels = read_labels(dataset.y, n_rows)
     labels.refuse_stray_class("No fold could judge a stray label")
     is_focused = len(labels.classes) == 2 or dataset.positive is not None
     focus = labels.positive(dataset.positive) if is_focused else None
-    design = Design.read(n_rows, **beside)
+    by_row, params = split_params(dataset.fit_params or {}, n_rows)
+    design = replace(Design.read(n_rows, **beside), others=by_row)
     counts = labels.take(design.counted(np.arange(n_rows))).counts
     n_folds, n_repeats = protocol.outer
     if dataset.cv is not None:
@@ -127,24 +122,49 @@ def prepare(
         design.time is not None,
         unused,
         declared,
-        table.is_frame,
-        Beside(columns, arrays, fingerprint(labels.codes)),
+        Beside(columns, arrays, fingerprint(labels.codes), dataset.fit_params or {}),
     )
-    own = without_columns(dataset.X, unused) if keeps_table else None
-    still_there = remaining(declared, unused, table.is_frame)
-    return Prepared(*encoder.plain(table), own, still_there, labels, focus, design, folds), facts
+    has_own_sampler = any(hasattr(each.source, "fit_resample") for each in plan.methods)
+    is_needed = has_own_sampler or any(each.wants_table for each in plan.classifiers)
+    given = dataset.X if is_needed and table is not dataset.X else None
+    output = get_config()["transform_output"]
+    return Prepared(table, given, unused, labels, focus, design, folds, params, output), facts
 
 
-def without_columns(X: Any, columns: list[Any]) -> Any:
-    """Names in a frame, and positions in anything else."""
-    if not columns:
-        return X
-    if pandas_frame(X) is not None:
-        return nw.from_native(X).drop(columns).to_native()
-    X = np.asarray(X) if isinstance(X, list) else X
-    return X[:, np.delete(np.arange(X.shape[1]), columns)]
+def _typed(
+    dataset: Dataset, plan: Plan, beside: dict[str, Any]
+) -> tuple[TypedTable, dict[str, Hashable], list[Hashable]]:
+    """The table, the columns that `beside` names, and the declared categories.
+
+    In `beside`, each such name gives way to its column.
+    """
+    if isinstance(dataset.X, TypedTable):
+        return dataset.X, {}, []
+    takes_sequences = all(each.wants_table for each in plan.classifiers)
+    source, columns = read_input(as_table(dataset.X) if takes_sequences else dataset.X), {}
+    ignored = source.positions(dataset.ignore, "ignore")
+    for role, given in beside.items():
+        if isinstance(given, str | int):
+            (at,) = source.positions(given, role)
+            beside[role], columns[role] = source.column(at), source.names[at]
+            ignored.append(at)
+    declared = [
+        at for at in source.positions(dataset.categorical, "categorical") if at not in ignored
+    ]
+    table = type_table(source, source.mask(ignored), source.mask(declared))
+    return table, columns, [source.names[at] for at in declared]
 
 
-def remaining(columns: list[Any], dropped: list[Any], is_frame: bool) -> list[Any]:
-    """How `columns` are known once `dropped` are gone."""
-    return columns if is_frame else [at - sum(each < at for each in dropped) for at in columns]
+def _left_out(schema: Schema, plan: Plan) -> dict[Hashable, str]:
+    """The columns that no classifier gets."""
+    used = [*MEASURED, *CODED] + [Role.TEXT] * any(map(_reads_text, plan.classifiers))
+    picked = {name for each in plan.classifiers for name in columns_picked_by(each.source)}
+    return {
+        name: why
+        for name, why in schema.left_out(used).items()
+        if why == Role.IGNORED or name not in picked
+    }
+
+
+def _reads_text(classifier: Choice) -> bool:
+    return classifier.wants_table or getattr(classifier.source, "reads_free_text", False)

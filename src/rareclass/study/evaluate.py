@@ -4,7 +4,6 @@ import hashlib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from time import perf_counter
@@ -12,15 +11,16 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from rareclass._core.containers import take_rows
 from rareclass._core.labels import within_folds
-from rareclass.classifiers.resampled import fit_around
+from rareclass.classifiers.encoding import Encoding, Source
+from rareclass.classifiers.inspecting import needs_of
+from rareclass.classifiers.learner import Learner
+from rareclass.classifiers.pipeline import CalibratedModel, Pipeline
 from rareclass.classifiers.rows import Rows
 from rareclass.evaluation.folds import Fold, make_folds
-from rareclass.features.encoder import TableEncoder
+from rareclass.features.needs import Needs
 from rareclass.study.data import Prepared
 from rareclass.study.plan import (
     Choice,
@@ -28,12 +28,11 @@ from rareclass.study.plan import (
     Task,
     build_classifier,
     build_sampler,
-    with_threshold,
+    goal_of,
 )
 from rareclass.study.protocols import ENOUGH_HELD_OUT, sign
 from rareclass.study.resampling import Resampler
 from rareclass.study.scoring import Trial
-from rareclass.study.shortcuts import quickly_fitted
 
 
 @dataclass
@@ -57,7 +56,7 @@ def evaluate(task: Task, data: Prepared) -> list[Outcome]:
     with (
         _thread_pools().limit(limits=1),
         warnings.catch_warnings(action="ignore"),
-        config_context(enable_metadata_routing=False, transform_output="default"),
+        config_context(enable_metadata_routing=False, transform_output=data.transform_output),
         within_folds(),
         _charged_to(failures),
     ):
@@ -98,30 +97,31 @@ class _Evaluation:
     def __init__(self, task: Task, data: Prepared) -> None:
         self.task, self.data = task, data
         self.outcomes = [Outcome() for _ in task.classifiers]  # of tuning and fitting
-        fit, test = data.folds[task.fold]
-        self.labels, self.design = data.labels.take(fit), data.design.take(fit)
-        self.categorical, self.classes = None, data.labels.classes
-        if self.classes.dtype == object:  # NumPy's own text sorts several times as fast
-            self.classes = np.array(self.classes.tolist())
-        if task.classifiers[0].wants_table:
-            self.categorical = data.categorical
-            tables = take_rows(data.table, fit), take_rows(data.table, test)
-        else:
-            encoder = TableEncoder(categorical=data.code_columns)
-            tables = encoder.fit_transform(data.plain[fit]), encoder.transform(data.plain[test])
+        source = Source(data.table, data.given, task.classifiers[0].wants_table)
         self.train, self.test = (
-            Rows(X, self.classes[data.labels.codes[rows]], data.design.take(rows))
-            for X, rows in zip(tables, (fit, test), strict=True)
+            Rows(source.take(rows), data.labels.take(rows), data.design.take(rows))
+            for rows in data.folds[task.fold]
         )
-        self._checked: set[int] = set()
-        self._samplers: dict[tuple[int, int], Any] = {}
-        self.models = [
-            [build_classifier(each, setting, task.seed, task.method) for setting in each.settings]
-            for each in task.classifiers
+        self._encodings: dict[Needs, Encoding] = {}
+        self.learners = [
+            [self._learner(each, setting) for setting in each.settings] for each in task.classifiers
+        ]
+        self.samplers = [
+            build_sampler(task.method, each, task.seed) for each in task.method.settings
         ]
 
+    def _learner(self, classifier: Choice, setting: Setting) -> Learner:
+        """Classifiers with the same needs share one encoding of the fold."""
+        model = build_classifier(classifier, setting, self.task.seed, self.task.method)
+        needs = needs_of(model, self.data.table.shape[1], self.data.params)
+        if self.task.protocol.view and needs.view in ("linear", "trees"):
+            needs = Needs(self.task.protocol.view)
+        if needs not in self._encodings:
+            self._encodings[needs] = Encoding.fit(self.train.source, needs, self.data.unused)
+        return Learner(model, self._encodings[needs], self.data.params)
+
     def run(self) -> list[Outcome]:
-        fitted, places = self._fit(), range(len(self.models))
+        fitted, places = self._fit(), range(len(self.learners))
         return [
             self._scored(each, at, fitted.get(at)) for each in self.task.methods for at in places
         ]
@@ -129,10 +129,10 @@ class _Evaluation:
     def _fit(self) -> dict[int, Any]:
         """Each classifier that did not fail, by position, at the settings that tuning chose."""
         n_settings = len(self.task.method.settings)
-        if tuned := [at for at, models in enumerate(self.models) if len(models) * n_settings > 1]:
+        if tuned := [at for at, models in enumerate(self.learners) if len(models) * n_settings > 1]:
             with _charged_to([self.outcomes[at] for at in tuned]):
                 self._tune(tuned)
-        resample, fitted = self._resampler(self.train), {}
+        resample, fitted = Resampler(self.train, self.samplers), {}
         for setting in sorted({each.chosen[1] for each in self.outcomes if not each.error}):
             users = {
                 at: each
@@ -144,32 +144,36 @@ class _Evaluation:
                     rows = resample(setting)
                 for at, outcome in users.items():
                     with _charged_to([outcome]), _timed([outcome]):
-                        fitted[at] = rows.fit(clone(self.models[at][outcome.chosen[0]]))
+                        fitted[at] = self.learners[at][outcome.chosen[0]].fit(rows)
         return fitted
 
     def _scored(self, method: Choice, at: int, fitted: Any) -> Outcome:
         outcome = replace(self.outcomes[at])
         if not outcome.error:
             with _charged_to([outcome]), _timed([outcome]):
+                learner = self.learners[at][outcome.chosen[0]]
                 if method.baseline == "threshold":
-                    fitted = self._with_threshold(self.models[at][outcome.chosen[0]], fitted)
-                trial = self._trial(fitted, self.test)
+                    fitted = self._with_threshold(learner, fitted)
+                trial = Trial(fitted, learner.encoding, self.test, self.data.focus)
                 outcome.scores, outcome.curves = trial.scores(), trial.curves()
         return outcome
 
-    def _with_threshold(self, model: Any, fitted: Any) -> Any:
-        positive = None if self.data.focus is None else self.classes[self.data.focus]
-        tuned = with_threshold(model, self.task.criterion, positive, self.task.seed)
-        tuned.set_params(cv=self._inner_folds(), enough_held_out=ENOUGH_HELD_OUT)
-        return fit_around(tuned, self.train, fitted)
+    def _with_threshold(self, learner: Learner, fitted: Any) -> CalibratedModel:
+        pipeline = Pipeline(learner, seed=self.task.seed, enough_held_out=ENOUGH_HELD_OUT)
+        positive = self.data.focus if self.data.focus is not None else self.train.labels.positive()
+        goal = goal_of(self.task.criterion)
+        return pipeline.fit(self.train, self._inner_folds(), goal, positive, final=fitted)
 
     def _tune(self, tuned: list[int]) -> None:
         """Choose by the mean over the inner folds. A setting that fails on any of them is out."""
         n_settings, folds = len(self.task.method.settings), self._inner_folds()
-        merits = {at: np.zeros((len(self.models[at]), n_settings)) for at in tuned}
+        merits = {at: np.zeros((len(self.learners[at]), n_settings)) for at in tuned}
         failures: dict[int, Exception] = {}
         for fit, test in folds:
-            resample, held_out = self._resampler(self.train.take(fit)), self.train.take(test)
+            resample, held_out = (
+                Resampler(self.train.take(fit), self.samplers),
+                self.train.take(test),
+            )
             known: dict[Any, float] = {}  # different settings often give the very same rows
             for setting in range(n_settings):
                 live = [at for at in tuned if np.isfinite(merits[at][:, setting]).any()]
@@ -186,7 +190,7 @@ class _Evaluation:
                         try:
                             if (key := (content, at, own)) not in known:
                                 with _timed([self.outcomes[at]]):
-                                    known[key] = self._merit(self.models[at][own], rows, held_out)
+                                    known[key] = self._merit(self.learners[at][own], rows, held_out)
                             merits[at][own, setting] += known[key] / len(folds)
                         except Exception as error:
                             merits[at][own, setting], failures[at] = -np.inf, error
@@ -196,38 +200,21 @@ class _Evaluation:
             if not np.isfinite(table).any():
                 self.outcomes[at].error = f"Every setting failed. {_reason(failures[at])}"
 
-    def _merit(self, model: Any, rows: Rows, held_out: Rows) -> float:
-        # The first fit is the classifier's own, which checks its parameters.
-        is_checked = id(model) in self._checked
-        fitted = quickly_fitted(model, rows) if is_checked else rows.fit(clone(model))
-        scores = self._trial(fitted, held_out).scores(self.task.criterion)
-        self._checked.add(id(model))
+    def _merit(self, learner: Learner, rows: Rows, held_out: Rows) -> float:
+        trial = Trial(learner.fit(rows), learner.encoding, held_out, self.data.focus)
+        scores = trial.scores(self.task.criterion)
         merit = sum(sign(name) * score for name, score in scores.items()) / len(scores)
         if np.isnan(merit):
             raise ValueError("The Brier score needs a classifier that gives probabilities.")
         return merit
 
-    def _trial(self, fitted: Any, held_out: Rows) -> Trial:
-        return Trial(fitted, held_out, self.classes, self.data.focus)
-
     def _inner_folds(self) -> list[Fold]:
-        return make_folds(self.labels, self.design, *self.task.inner, self.task.seed)
-
-    def _resampler(self, rows: Rows) -> Resampler:
-        def build(setting: Setting, smallest_class: int) -> Any:
-            if (key := (id(setting), smallest_class)) not in self._samplers:
-                given = self.task.method, setting, self.task.seed, smallest_class, self.categorical
-                self._samplers[key] = build_sampler(*given)
-            return deepcopy(self._samplers[key])
-
-        return Resampler(rows, self.task.method.settings, build)
+        return make_folds(
+            self.train.labels, self.train.design, *self.task.protocol.inner, self.task.seed
+        )
 
 
 def _digest(rows: Rows) -> bytes | None:
-    arrays = [each for each in (rows.X, rows.y, rows.weights) if each is not None]
-    if not all(isinstance(each, np.ndarray) and each.dtype != object for each in arrays):
-        return None
-    digest = hashlib.sha256()
-    for each in arrays:
-        digest.update(np.ascontiguousarray(each).data)
-    return digest.digest()
+    """Equal for the same choice of existing rows. None where a sampler has made new ones."""
+    arrays = [each.tobytes() for each in (rows.positions, rows.design.weights) if each is not None]
+    return None if rows.positions is None else hashlib.sha256(b"".join(arrays)).digest()

@@ -47,22 +47,6 @@ class Method:
         cleaner = self.cleaner and resolve_name(METHODS[self.cleaner].path)(sampling_strategy="all")
         return TableAdapter(kind().set_params(**parameters), cleaner, **own)
 
-    def build_for_matrix(self, smallest_class: int, **parameters: Any) -> Any:
-        """A sampler for numbers that are already scaled, and so need no adapter."""
-        from rareclass.samplers.counts import ShareOfGap, with_enough_neighbours
-        from rareclass.samplers.on_codes import OnCodes
-
-        parameters, sampler = self._checked(parameters), resolve_name(self.path)()
-        if self._is_ours:
-            return sampler.set_params(**{"standardize": False} | parameters)
-        if (ratio := parameters.pop("ratio", 1)) != 1:
-            grows = self.effect in (Effect.ADDS, Effect.COMBINED)
-            parameters["sampling_strategy"] = ShareOfGap(ratio, grows)
-        sampler = with_enough_neighbours(sampler, smallest_class).set_params(**parameters)
-        if self.name in ("iht", "ncl"):
-            return OnCodes(sampler)
-        return resolve_name(_AFTER_SMOTE[self.cleaner])(smote=sampler) if self.cleaner else sampler
-
     def _checked(self, parameters: dict[str, Any]) -> dict[str, Any]:
         parameters = {key: value for key, value in parameters.items() if value is not None}
         for option in ("ratio", "gamma"):
@@ -73,7 +57,6 @@ class Method:
 
 
 _ADAPTER_OPTIONS = ("ratio", "standardize", "ignore", "categorical", "random_state")
-_AFTER_SMOTE = {"tl": "imblearn.combine:SMOTETomek", "enn": "imblearn.combine:SMOTEENN"}
 _SMOTE_GRID = {"k_neighbors": [1, 3, 5, 7, 9]}
 _PAPER_GRIDS: dict[str, dict[str, list[Any]]] = {
     **{name: {"gamma": [0.01, 0.1, 1.0, 10.0]} for name in ("rbu", "rbo")},

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from rareclass.classifiers.estimators import check_sampler, has_pipeline, parameters_named, seeded
-from rareclass.classifiers.resampled import THRESHOLD_METRICS, ResampledClassifier
+from rareclass._core.estimators import parameters_named, seeded
+from rareclass.classifiers.inspecting import check_sampler, needs_of
+from rareclass.evaluation.thresholds import THRESHOLD_METRICS, Goal
 from rareclass.study.classifiers import find_classifier
 from rareclass.study.methods import Method, find_method
 from rareclass.study.protocols import BASELINES, Protocol
@@ -33,7 +34,7 @@ class Choice:
 
     @cached_property
     def wants_table(self) -> bool:
-        return has_pipeline(self.source)
+        return needs_of(self.source, 0, {}).view == "given"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Task:
     methods: tuple[Choice, ...]  # one, unless "none" and "threshold" share their fits
     classifiers: tuple[Choice, ...]  # all want the user's table, or none does
     criterion: tuple[str, ...]
-    inner: tuple[int, int]
+    protocol: Protocol
     seed: int
 
     @property
@@ -92,19 +93,19 @@ class Plan:
             raise ValueError("None of these classifiers has class weights.")
 
     def tasks(self, n_folds: Mapping[str, int]) -> Iterator[Task]:
-        teams = [
-            (method, team)
+        batches = [
+            (method, classifiers)
             for method in self.methods
             for wants_table in (False, True)
-            if (team := self._team(method, wants_table))
+            if (classifiers := self._suited(method, wants_table))
         ]
         for dataset, count in n_folds.items():
-            for fold, (method, team) in product(range(count), teams):
+            for fold, (method, classifiers) in product(range(count), batches):
                 yield Task(
-                    dataset, fold, (method,), team, self.criterion, self.protocol.inner, self.seed
+                    dataset, fold, (method,), classifiers, self.criterion, self.protocol, self.seed
                 )
 
-    def _team(self, method: Choice, wants_table: bool) -> tuple[Choice, ...]:
+    def _suited(self, method: Choice, wants_table: bool) -> tuple[Choice, ...]:
         return tuple(
             each
             for each in self.classifiers
@@ -126,19 +127,13 @@ class Plan:
         return cell._asdict() | {"parameters": ", ".join(spelled)}
 
 
-def build_sampler(
-    method: Choice, setting: Setting, seed: int, smallest_class: int, categorical: Any = None
-) -> Any:
-    """For scaled numbers or, given which columns are `categorical`, for the user's own table."""
+def build_sampler(method: Choice, setting: Setting, seed: int) -> Any:
     if method.baseline:
         return None
-    if not isinstance(method.source, Method):
-        sampler = clone(method.source).set_params(**setting)
-        check_sampler(sampler)
-    elif categorical is None:
-        sampler = method.source.build_for_matrix(smallest_class, **setting)
-    else:
-        sampler = method.source.build(**{"categorical": categorical} | setting)
+    if isinstance(method.source, Method):
+        return seeded(method.source.build(**setting), seed)
+    sampler = clone(method.source).set_params(**setting)
+    check_sampler(sampler)
     return seeded(sampler, seed)
 
 
@@ -151,15 +146,11 @@ def build_classifier(classifier: Choice, setting: Setting, seed: int, method: Ch
     return seeded(model, seed)
 
 
-def with_threshold(
-    model: Any, criterion: tuple[str, ...], positive: Any, seed: int
-) -> ResampledClassifier:
+def goal_of(criterion: tuple[str, ...]) -> Goal:
     """Rankings have no threshold, and precision or recall alone would push it to one end."""
     if len(criterion) == 1 and criterion[0] in THRESHOLD_METRICS:
-        metric = criterion[0]
-    else:
-        metric = "f1" if criterion == ("precision",) else "balanced_accuracy"
-    return ResampledClassifier(model, metric=metric, positive=positive, random_state=seed)
+        return Goal(criterion[0])
+    return Goal("f1" if criterion == ("precision",) else "balanced_accuracy")
 
 
 def plan_methods(given: Any, protocol: Protocol, baselines: bool) -> list[Choice]:
@@ -177,7 +168,7 @@ def plan_methods(given: Any, protocol: Protocol, baselines: bool) -> list[Choice
         if choice.name in BASELINES and choice.name != choice.baseline:
             raise ValueError(f"{choice.name!r} is the name of a baseline. Choose another.")
         for setting in choice.settings:  # a mistyped parameter is an error now, not a failed fold
-            build_sampler(choice, setting, 0, smallest_class=100)
+            build_sampler(choice, setting, 0)
     absent = [name for name in BASELINES if name not in {choice.baseline for choice in choices}]
     choices = _choices(absent if baselines else [], by_name, "") + choices
     if not choices:

@@ -41,6 +41,7 @@ class Protocol:
     inner: tuple[int, int]
     repeats_if_scarce: int  # outer repeats where rare rows are few, and one split is mostly luck
     uses_paper_grids: bool = False
+    view: str | None = None  # for every classifier; by default, the one that suits each
     criterion: tuple[str, ...] | None = None  # tuned for their mean; by default, the user's metric
 
 
@@ -57,6 +58,7 @@ _ALL = [
         (2, 3),
         repeats_if_scarce=5,
         uses_paper_grids=True,
+        view="distances",
         criterion=("f1", "balanced_accuracy", "g_mean"),
     ),
 ]

@@ -1,48 +1,40 @@
 """One set of training rows, resampled at each of a method's settings."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from rareclass._core.labels import read_labels
-from rareclass.classifiers.rows import Rows
+from rareclass.classifiers.rows import Rows, names_columns
 from rareclass.samplers.counts import target_counts
 from rareclass.samplers.radial_under import RadialUndersampler
-from rareclass.study.plan import Setting
 
 
 class Resampler:
     """Call it with the position of a setting."""
 
-    def __init__(
-        self, rows: Rows, settings: tuple[Setting, ...], build: Callable[[Setting, int], Any]
-    ) -> None:
-        self._rows, self._settings, self._build = rows, settings, build
-        self._labels = read_labels(rows.y, len(rows.y))
-        self._orders: list[tuple[Setting, np.ndarray]] = []
+    def __init__(self, rows: Rows, samplers: list[Any]) -> None:
+        self._rows, self._samplers = rows, samplers
+        self._orders: dict[str, np.ndarray] = {}
 
     def __call__(self, at: int) -> Rows:
-        rows, setting = self._rows, self._settings[at]
-        sampler = self._build(setting, int(self._labels.counts.min()))
-        if sampler is None:
-            return rows
-        if type(sampler) is RadialUndersampler and "ratio" in setting:
-            return rows.take(self._kept_by_rbu(sampler, setting))
-        return rows.resampled(sampler, self._labels)
+        if (sampler := self._samplers[at]) is None:
+            return self._rows
+        if type(sampler) is not RadialUndersampler or names_columns(sampler):
+            return self._rows.resampled(clone(sampler))
+        kept = self._rows.take(self._kept_by_rbu(sampler))
+        return replace(kept, design=replace(kept.design, groups=None, time=None))
 
-    def _kept_by_rbu(self, sampler: RadialUndersampler, setting: Setting) -> np.ndarray:
-        """RBU's order of removal at ratio 1 holds every smaller ratio, class by class."""
-        labels, others = self._labels, setting | {"ratio": 1.0}
+    def _kept_by_rbu(self, sampler: RadialUndersampler) -> np.ndarray:
+        """RBU's order of removal at the largest ratio holds every smaller one, class by class."""
+        labels, largest = self._rows.labels, max(each.ratio for each in self._samplers)
         targets = target_counts(labels, sampler.sampling_strategy, sampler.ratio, "under-sampling")
-        order = next((order for known, order in self._orders if known == others), None)
-        if order is None:
-            full = clone(sampler).set_params(ratio=1.0)
-            full.fit_resample(self._rows.X, self._rows.y)
-            order = full.removal_order_
-            self._orders.append((others, order))
-        is_kept = np.ones(len(labels.codes), dtype=bool)
+        if (key := repr(sampler.get_params() | {"ratio": largest})) not in self._orders:
+            full = clone(sampler).set_params(ratio=largest)
+            self._rows.resampled(full)
+            self._orders[key] = full.removal_order_
+        order, is_kept = self._orders[key], np.ones(len(labels.codes), dtype=bool)
         for code, target in targets.items():
             is_kept[order[labels.codes[order] == code][: labels.counts[code] - target]] = False
         return np.flatnonzero(is_kept)

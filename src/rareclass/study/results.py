@@ -161,6 +161,7 @@ class Comparison(Reportable):
     def best_estimator(self) -> Any:
         """The recommended pair as a pipeline that takes your table, ready to fit.
 
+        Its last step is a `ResampledClassifier`, so it is calibrated and has a tuned threshold.
         It has the settings that tuning chose most often, and fits with the comparison's
         `sample_weight`, `groups` and `time`.
         """

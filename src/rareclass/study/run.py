@@ -19,6 +19,7 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from rareclass._core.threads import thread_count
+from rareclass.schema import TypedTable
 from rareclass.study import worker
 from rareclass.study.data import Prepared
 from rareclass.study.evaluate import Finished, evaluate
@@ -41,7 +42,7 @@ def run(
         return
     waiting = deque(enumerate(tasks))
     n_workers = thread_count(n_jobs)
-    is_large = any(each.plain.size > _PLAINLY_LARGE for each in data.values())
+    is_large = any(_n_cells(each.table) > _PLAINLY_LARGE for each in data.values())
     spent: list[float] = []
     while waiting and (n_workers == 1 or not (is_large or _is_long(spent, len(waiting)))):
         start, (at, task) = time.perf_counter(), waiting.popleft()
@@ -49,6 +50,10 @@ def run(
         spent.append(time.perf_counter() - start)
     if waiting:
         yield from _in_parallel(dict(waiting), data, n_workers)
+
+
+def _n_cells(table: TypedTable) -> int:
+    return table.numbers.size + len(table) * (len(table.codes) + len(table.texts))
 
 
 def _is_long(spent: list[float], n_left: int) -> bool:

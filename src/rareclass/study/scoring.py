@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from rareclass._core.arrays import Floats, Integers
-from rareclass.classifiers.boosting import BundledBoosting
-from rareclass.classifiers.resampled import ResampledClassifier
+from rareclass._core.arrays import Floats
+from rareclass.classifiers.encoding import Encoding
 from rareclass.classifiers.rows import Rows
-from rareclass.evaluation.calibration import class_scores, log_odds
+from rareclass.evaluation.calibration import class_scores, raw_scores
 from rareclass.evaluation.metrics import Ranking, confusion, decision_metrics
 from rareclass.study.protocols import METRICS
 
@@ -27,8 +26,8 @@ class Trial:
     """Asks the model only for what the metrics need. Without a `focus`, classes count equally."""
 
     model: Any
+    encoding: Encoding
     rows: Rows
-    classes: np.ndarray
     focus: int | None
 
     def scores(self, metrics: Collection[str] = METRICS) -> dict[str, float]:
@@ -42,7 +41,7 @@ class Trial:
         if not hasattr(self.model, "predict_proba"):
             return np.nan
         errors = (self._shares[:, self._judged] - self._memberships) ** 2
-        return np.average(errors.sum(axis=1), weights=self.rows.weights)
+        return np.average(errors.sum(axis=1), weights=self.rows.design.weights)
 
     def curves(self) -> dict[str, list[Any]]:
         """Enough to draw the curves again: the mean over the judged classes, and sums by bin."""
@@ -54,7 +53,11 @@ class Trial:
         curves = {"roc": np.mean(roc, axis=0), "precision_recall": np.mean(precision, axis=0)}
         if hasattr(self.model, "predict_proba"):
             shares = self._shares[:, self._judged]
-            weights = np.ones(len(shares)) if self.rows.weights is None else self.rows.weights
+            weights = (
+                np.ones(len(shares))
+                if self.rows.design.weights is None
+                else self.rows.design.weights
+            )
             bins, weights = np.searchsorted(_BIN_EDGES, shares.ravel()), weights / weights.mean()
             curves["calibration"] = np.array(
                 [
@@ -64,48 +67,45 @@ class Trial:
             )
         return {name: values.round(4).tolist() for name, values in curves.items()}
 
+    @property
+    def _n_classes(self) -> int:
+        return len(self.rows.labels.classes)
+
     @cached_property
     def _judged(self) -> list[int]:
-        return list(range(len(self.classes))) if self.focus is None else [self.focus]
+        return list(range(self._n_classes)) if self.focus is None else [self.focus]
 
     @cached_property
     def _memberships(self) -> np.ndarray:
-        return self.rows.y[:, None] == self.classes[self._judged]
+        return self.rows.labels.codes[:, None] == self._judged
+
+    @cached_property
+    def _X(self) -> Any:
+        return self.rows.features(self.encoding)
 
     @cached_property
     def _decisions(self) -> dict[str, Any]:
-        truth, predicted = self._codes(self.rows.y), self._codes(self._predicted())
-        n_classes = len(self.classes) if self.focus is None else 2
-        return decision_metrics(confusion(truth, predicted, n_classes, self.rows.weights))
-
-    def _predicted(self) -> Any:
-        """From the probabilities where those are known to settle it: a pass over trees is slow."""
-        if isinstance(self.model, ResampledClassifier):
-            return self.model.decide(self._shares)
-        if isinstance(self.model, BundledBoosting):
-            return self.classes[self._shares.argmax(axis=1)]
-        return self.model.predict(self.rows.X)
-
-    def _codes(self, y: Any) -> Integers:
-        if self.focus is None:
-            return np.searchsorted(self.classes, y)
-        return (np.asarray(y) == self.classes[self.focus]).astype(np.int64)
+        truth = self.rows.labels.codes
+        predicted = np.searchsorted(self.model.classes_, self.model.predict(self._X))
+        if self.focus is not None:
+            truth, predicted = (
+                (each == self.focus).astype(np.int64) for each in (truth, predicted)
+            )
+        n_classes = self._n_classes if self.focus is None else 2
+        return decision_metrics(confusion(truth, predicted, n_classes, self.rows.design.weights))
 
     @cached_property
     def _rankings(self) -> list[Ranking]:
-        has_margins = len(self.classes) == 2 and hasattr(self.model, "decision_function")
-        scores = (self._margins if has_margins else self._shares)[:, self._judged]
+        has_margins = self._n_classes == 2 and hasattr(self.model, "decision_function")
+        scores = (
+            np.outer(raw_scores(self.model, self._X, 2), [-1, 1]) if has_margins else self._shares
+        )
+        scores = scores[:, self._judged]
         if np.isnan(scores).any():
             raise ValueError("The classifier gave scores that are not numbers.")
         pairs = zip(self._memberships.T, scores.T, strict=True)
-        return [Ranking.of(truth, column, self.rows.weights) for truth, column in pairs]
-
-    @cached_property
-    def _margins(self) -> Floats:
-        return np.outer(log_odds(self.model, self.rows.X), [-1, 1])
+        return [Ranking.of(truth, column, self.rows.design.weights) for truth, column in pairs]
 
     @cached_property
     def _shares(self) -> Floats:
-        if isinstance(self.model, BundledBoosting) and len(self.classes) == 2:
-            return expit(self._margins)
-        return class_scores(self.model, self.rows.X, len(self.classes))
+        return class_scores(self.model, self._X, self._n_classes)

@@ -98,7 +98,7 @@ class Table(RawTable):
         If that would make copies of over a tenth of the rows that were none, the floats get as
         few further digits as prevent it.
         """
-        columns = {name: self._column(self.find(name)).values for name in new_rows}
+        columns = {name: self.parsed(self.find(name)).values for name in new_rows}
         fixed = {name for name in new_rows if self._source.columns[self.find(name)].is_fixed_point}
         return rounded(new_rows, columns, self._positions(seeds), fixed)
 
@@ -163,7 +163,7 @@ class Table(RawTable):
         def change(given_name: str) -> Change | None:
             name, values = self.find(given_name), new_rows[given_name]
             is_label = name in self._labels and not pd.api.types.is_numeric_dtype(values)
-            column = self._labels[name] if is_label else self._column(name)
+            column = self._labels[name] if is_label else self.parsed(name)
             where = differs(values, column.values.take(positions))
             return Change(where, column.spell(values)) if where.any() else None
 

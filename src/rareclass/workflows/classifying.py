@@ -10,13 +10,12 @@ from sklearn.pipeline import Pipeline
 
 from rareclass._core.labels import read_labels
 from rareclass.classifiers.resampled import ResampledClassifier
-from rareclass.features.encoder import TableEncoder
+from rareclass.schema import apply_schema, type_file
 from rareclass.study.comparing import compare
 from rareclass.study.plan import build_classifier, build_sampler, plan_classifiers, plan_methods
 from rareclass.study.protocols import ENOUGH_HELD_OUT, PROTOCOLS, find_metric
 from rareclass.tables import Table
 from rareclass.tables.atomic import PathLike
-from rareclass.workflows.comparing import as_dataset
 from rareclass.workflows.labelled import Labelled, by_line
 
 _ADDED = ("predicted", "probability")
@@ -29,7 +28,7 @@ _INNER_FOLDS = 3
 class Classified:
     """What `classify_file` did."""
 
-    model: Pipeline  # fitted; it takes the columns in its `feature_names_in_`, used or not
+    model: Pipeline  # fitted; it takes any frame, and matches its columns by name
     classifier: str
     method: str
     positive: str
@@ -77,38 +76,33 @@ def classify_file(
     new.check_output(output, [train.path])
     new.check_new_names(_ADDED)
     data = Labelled.of(train, target, ignore, categorical)
-    dataset = as_dataset(data, positive, group, time)
-    beside = {"groups": dataset.groups, "time": dataset.time}
-    beside = {role: name for role, name in beside.items() if name}
+    named = data.beside(group, time)
     with data.explaining():
+        beside = {role: train.frame([name])[name] for role, name in named.items()}
+        table = type_file(train, data.features, [*named.values()], data.categorical)
         labels = read_labels(data.y, len(data.y))
-        label = labels.classes[labels.positive(dataset.positive)]
-        encoder = TableEncoder(ignore=list(beside.values()), categorical=dataset.categorical)
-        matrix = encoder.fit_transform(dataset.X)
+        label = labels.classes[labels.positive(data.find_class(positive))]
     settings = {"metric": find_metric(metric), "miss_cost": miss_cost, "positive": label}
-    smallest = int(labels.counts.min())
-    candidates = _candidates(classifier, method, smallest, random_state, settings)
-    if not (used := [name for name in dataset.X if name not in encoder.left_out_]):
-        raise ValueError("No column is left to learn from.")
-    new_rows = new.frame_like(train, used).reindex(columns=dataset.X.columns)
+    candidates = _candidates(classifier, method, random_state, settings)
     with by_line(new):
-        new_matrix = encoder.transform(new_rows)  # now, so that a fault in it costs no wait
-
+        new_rows = apply_schema(table.schema, new)  # now, so that a fault in it costs no wait
     with data.explaining():
         result = compare(
-            dataset,
+            table,
+            data.y,
             positive=label,
             methods="none",
             classifiers=candidates,
             baselines=False,
             random_state=random_state,
+            **beside,
         )
         if result.best is None:
             reason = result.failures()["error"].iloc[0]
             raise ValueError(f"No model could be fitted on a fold's share of the rows. {reason}")
         model = candidates[result.best[1]].set_params(enough_held_out=None)
-        model.fit(matrix, data.y, **{role: dataset.X[name] for role, name in beside.items()})
-    shares = model.predict_proba(new_matrix)
+        model.fit(table, data.y, **beside)
+    shares = model.predict_proba(new_rows)
     predicted = pd.Series(model.decide(shares))
     probability = pd.Series(shares[:, model.classes_.tolist().index(label)].round(_DIGITS))
     new.write_with(output, dict(zip(_ADDED, (predicted, probability), strict=True)), [train.path])
@@ -116,7 +110,7 @@ def classify_file(
     expected = {name: result.by(name).leaderboard().loc[result.best] for name in _EXPECTED}
     (facts,) = result.design.values()
     return Classified(
-        Pipeline([("table", encoder), ("classifier", model)]),
+        Pipeline([("classifier", model)]),
         result.best[1],
         method.strip().lower(),
         label,
@@ -124,17 +118,18 @@ def classify_file(
         {name: int(np.sum(predicted == name)) for name in data.counts},
         pd.DataFrame(expected).T[["mean", "low", "high"]],
         result.beats_chance,
-        dict.fromkeys(data.ignored, "ignored") | facts.left_out,
+        dict.fromkeys(data.ignored, "ignored")
+        | facts.left_out
+        | {name: role for role, name in named.items()},
         data.similar_labels,
     )
 
 
 def _candidates(
-    classifier: str | None, method: str, smallest_class: int, seed: int, settings: dict[str, Any]
+    classifier: str | None, method: str, seed: int, settings: dict[str, Any]
 ) -> dict[str, ResampledClassifier]:
     (chosen,) = plan_methods(method, PROTOCOLS["quick"], baselines=False)
-    # The folds within folds hold about half of the rare rows.
-    sampler = build_sampler(chosen, {}, seed, max(2, smallest_class // 3))
+    sampler = build_sampler(chosen, {}, seed)
     return {
         each.name: ResampledClassifier(
             build_classifier(each, {}, seed, chosen),

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
 from rareclass.study.comparing import about, compare
 from rareclass.study.data import Dataset
 from rareclass.study.results import Comparison
@@ -55,7 +57,9 @@ def compare_files(
         name: Labelled.of(table, target, ignore, categorical)
         for name, table in zip(_names(tables), tables, strict=True)
     }
-    datasets = {name: as_dataset(data, positive, group, time) for name, data in read.items()}
+    datasets = {
+        name: _as_dataset(data, positive, data.beside(group, time)) for name, data in read.items()
+    }
     try:
         result = compare(datasets, store=store, **options)
     except ValueError as error:
@@ -77,20 +81,12 @@ def compare_files(
     return Compared(result, [pair for data in read.values() for pair in data.similar_labels])
 
 
-def as_dataset(
-    data: Labelled, positive: str | None, group: str | None, time: str | None
-) -> Dataset:
-    group, time = (name and data.table.find(name) for name in (group, time))
-    if data.target in (group, time):
-        raise TableError(f"The target, {data.target!r}, cannot also be the group or the time.")
-    beside = [name for name in (group, time) if name]
+def _as_dataset(data: Labelled, positive: str | None, beside: dict[str, str]) -> Dataset:
+    names = dict.fromkeys([*data.features, *beside.values()])
+    parsed = data.table.parse([*names], data.categorical)
+    X = pd.DataFrame({name: column.values for name, column in parsed.items()})
     return Dataset(
-        data.table.frame(dict.fromkeys([*data.features, *beside])),
-        data.y,
-        groups=group or None,
-        time=time or None,
-        positive=data.find_class(positive),
-        categorical=data.categorical,
+        X, data.y, positive=data.find_class(positive), categorical=data.categorical, **beside
     )
 
 

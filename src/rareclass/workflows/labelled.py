@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from rareclass._core.errors import CellError, LeftOutWarning
-from rareclass._core.labels import similar_labels
+from rareclass._core.labels import refuse_quantities, similar_labels
 from rareclass.schema.names import called, shown
 from rareclass.tables import Table, TableError
 
@@ -48,6 +49,9 @@ class Labelled:
                 f"{target!r} has {len(counts):,} different values in {len(y):,} rows, "
                 "so it is not a column of classes."
             )
+        numbers = pd.to_numeric(pd.Series([*counts]).str.replace(",", "."), errors="coerce")
+        if numbers.notna().all():
+            refuse_quantities(numbers.to_numpy(), np.array([*counts.values()]), target)
         return cls(table, target, y, features, ignored, declared, counts)
 
     @property
@@ -57,6 +61,14 @@ class Labelled:
     def find_class(self, label: str | None) -> str | None:
         """The class that the user means, whatever the letter case and spacing."""
         return label and next(iter(called(label, self.counts)), label)
+
+    def beside(self, group: str | None, time: str | None) -> dict[str, str]:
+        """The columns that the user has named, by their parameters in `compare`."""
+        given = {"groups": group, "time": time}
+        found = {role: self.table.find(name) for role, name in given.items() if name}
+        if self.target in found.values():
+            raise TableError(f"The target, {self.target!r}, cannot also be the group or the time.")
+        return found
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -1,0 +1,70 @@
+"""A table whose cells have been converted to their schema's roles."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.errors import CellError
+from rareclass._core.inputs import Input
+from rareclass.schema.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class TypedTable:
+    schema: Schema
+    #: Float64, C-ordered or CSR, with a column for each of `schema.measured`. NaN is a gap.
+    numbers: Any
+    #: By position: each row's level, -1 for a gap, or the number of levels for an unseen one.
+    codes: dict[int, Integers]
+    texts: dict[int, pa.Array]
+
+    def __len__(self) -> int:
+        return self.numbers.shape[0]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.schema.names)
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.numbers)
+
+    def values(self, position: int) -> Floats:
+        """The measured column at this position."""
+        column = self.numbers[:, [self.schema.measured.searchsorted(position)]]
+        return (column.toarray() if self.is_sparse else column).ravel()
+
+    def levels(self, position: int) -> Integers:
+        """Codes from 0: the schema's levels, then one for a gap, then one for all unseen levels."""
+        codes, n_levels = self.codes[position], len(self.schema[position].levels)
+        return np.where(codes < 0, n_levels, codes + (codes == n_levels))
+
+    def take(self, rows: Integers) -> "TypedTable":
+        return TypedTable(
+            self.schema,
+            self.numbers[rows] if self.is_sparse else self.numbers.take(rows, axis=0),
+            {at: codes[rows] for at, codes in self.codes.items()},
+            {at: texts.take(rows) for at, texts in self.texts.items()},
+        )
+
+
+def gather_numbers(source: Input, positions: Integers, converted: dict[int, Floats]) -> Any:
+    """These columns of `source` as `TypedTable.numbers`. Some may be `converted` already."""
+    numbers = source.values
+    if converted:
+        numbers = np.empty((len(numbers), len(positions)), order="F")
+        for place, at in enumerate(positions.tolist()):
+            numbers[:, place] = converted[at] if at in converted else source.column(at)
+    elif not np.array_equal(positions, np.arange(numbers.shape[1])):
+        numbers = (numbers.iloc if isinstance(numbers, pd.DataFrame) else numbers)[:, positions]
+    if not sparse.issparse(numbers):
+        numbers = np.ascontiguousarray(numbers, np.float64)
+    if np.isinf(numbers.data if sparse.issparse(numbers) else numbers).any():
+        rows, places = (abs(numbers) == np.inf).nonzero()
+        raise CellError("an infinite value", source.names[positions[places[0]]], int(rows[0]))
+    return numbers
