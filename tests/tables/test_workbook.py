@@ -1,18 +1,23 @@
 import io
 import re
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
-from openpyxl.styles import Font
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.utils.datetime import MAC_EPOCH
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from rareclass.tables import TableError, read_table
-from rareclass.tables.workbook import writing
+from rareclass.tables.workbook import read_workbook, write_sheet, writing
 
 SMALL = [["x", "label"], [1.5, "a"], [2.5, "b"]]
 SHEET = "xl/worksheets/sheet1.xml"
+STYLES = "xl/styles.xml"
 
 
 def book_of(rows, **others):
@@ -26,14 +31,14 @@ def book_of(rows, **others):
     return book
 
 
-def saved(book, *replacements):
-    """The workbook's bytes, with replacements in the XML of its first sheet."""
+def saved(book, *replacements, part=SHEET):
+    """The workbook's bytes, with replacements in the XML of one part."""
     plain, edited = io.BytesIO(), io.BytesIO()
     book.save(plain)
     with zipfile.ZipFile(plain) as source, zipfile.ZipFile(edited, "w") as target:
         for name in source.namelist():
             content = source.read(name).decode()
-            for old, new in replacements if name == SHEET else ():
+            for old, new in replacements if name == part else ():
                 assert old in content
                 content = content.replace(old, new)
             target.writestr(name, content)
@@ -189,8 +194,9 @@ def test_a_workbook_and_a_csv_agree_on_percentages_codes_and_dates(table_of, tmp
         lambda xml: re.sub(r"<(/?)", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
         lambda xml: xml.replace("</row>", '<!-- <c r="XFD999999"><f>1</f></c> --></row>'),
         lambda xml: xml.replace("<t>b</t>", "<t><![CDATA[b]]></t>"),
+        lambda xml: xml.replace(SHEET_MAIN_NS, "http://purl.oclc.org/ooxml/spreadsheetml/main"),
     ],
-    ids=["usual", "no addresses", "few rows", "attributes", "prefix", "comment", "CDATA"],
+    ids=["usual", "no addresses", "few rows", "attributes", "prefix", "comment", "CDATA", "strict"],
 )
 def test_styles_find_their_cells_however_the_xml_is_written(table_of, page_written, rewrite):
     book = book_of(SMALL)
@@ -217,10 +223,10 @@ def test_a_new_date_in_a_cell_that_had_none(table_of, page_written):
 
 @pytest.mark.filterwarnings("error")
 def test_ctrl_c_among_the_cells_leaves_nothing(table_of, page_written, tmp_path, monkeypatch):
-    def interrupt(value):
+    def interrupt(value, epoch):
         if value == 2.5:
             raise KeyboardInterrupt
-        return "/>"
+        return "n", None
 
     monkeypatch.setattr(writing, "_content", interrupt)
     table = table_of(saved(book_of(SMALL)))
@@ -255,3 +261,142 @@ def test_more_rows_than_a_sheet_holds(table_of, page_written):
 def test_a_bad_workbook_is_refused_with_its_cause(table_of, content, message):
     with pytest.raises(TableError, match=message):
         table_of(content)
+
+
+@pytest.mark.parametrize("epoch", [None, MAC_EPOCH])
+def test_dates_before_1900_are_kept(table_of, page_written, epoch):
+    days = [datetime(1887, 5, 2, 6), datetime(1900, 1, 1), datetime(1950, 1, 9)]
+    book = book_of([["n", "built"], *enumerate(days)])
+    book.epoch = epoch or book.epoch
+    table = table_of(saved(book))
+    assert cells_of(table, "built") == days
+    assert [cell.value for cell in page_written(table, [0, 1, 2])["B"][1:]] == days
+
+
+def test_a_number_too_large_for_its_date_format_is_kept(table_of, page_written):
+    book = book_of([["n", "day"], [1, 20240131], [2, -1e6]])
+    book.active["B2"].number_format = book.active["B3"].number_format = "yyyy-mm-dd"
+    table = table_of(saved(book))
+    assert cells_of(table, "day") == [20240131, -1e6]
+
+
+def test_a_text_formula_needs_a_result_but_it_may_be_empty(table_of):
+    book = book_of([["x", "note"], [1, '=""'], [2, "b"]])
+    book.calculation.fullCalcOnLoad = False
+    as_text = ('<c r="B2"', '<c r="B2" t="str"')
+    assert cells_of(table_of(saved(book, as_text)), "note") == [None, "b"]
+    with pytest.raises(TableError, match="B2 has no saved result, in column 'note'"):
+        table_of(saved(book, as_text, ("<v />", "")))
+
+
+def test_every_part_of_a_style_is_kept(table_of, page_written):
+    parts = {
+        "font": Font(name="Arial", italic=True),
+        "fill": PatternFill("solid", "FFFF0000"),
+        "border": Border(top=Side("thin")),
+        "alignment": Alignment(horizontal="right"),
+    }
+    book = book_of(SMALL)
+    for name, part in parts.items():
+        setattr(book.active["B3"], name, part)
+    cell = page_written(table_of(saved(book)), [1])["B2"]
+    assert {name: getattr(cell, name) for name in parts} == parts
+
+
+@pytest.mark.parametrize(
+    "replacement",
+    [
+        ('<family val="2" />', '<family val="34" />'),
+        ("<fill><patternFill /></fill>", "<fill />"),
+        ('<cellStyle name="Normal"', "<cellStyle"),
+        ("<xf ", '<xf xxid="1" '),
+    ],
+)
+def test_styles_that_openpyxl_refuses(table_of, page_written, replacement):
+    book = book_of(SMALL)
+    book.active["A2"].font = Font(bold=True)
+    page = page_written(table_of(saved(book, replacement, part=STYLES)), [0])
+    assert (page["A2"].value, page["A2"].font.b, page["B2"].font.name) == (1.5, True, "Calibri")
+
+
+def test_an_invalid_style_is_refused_only_where_it_is_written(table_of, page_written):
+    book = book_of(SMALL)
+    book.active["B3"].font = Font(color="FF123456")
+    table = table_of(saved(book, ("FF123456", "red"), part=STYLES))
+    assert page_written(table, [0])["B2"].value == "a"
+    with pytest.raises(TableError, match=r"Column 'label' .* font is invalid"):
+        page_written(table, [1])
+
+
+def test_a_regional_date_format_is_kept(table_of, page_written):
+    book = book_of([["n", "day"], [1, 45322]])
+    book.active["B2"].number_format = "mm-dd-yy"
+    table = table_of(saved(book, ('numFmtId="14"', 'numFmtId="31"'), part=STYLES))
+    assert cells_of(table, "day") == [datetime(2024, 1, 31)]
+    cell = page_written(table, [0])["B2"]
+    assert (cell.value, cell._style.numFmtId) == (45322, 31)
+
+
+def test_a_filter_that_openpyxl_refuses(table_of):
+    rule = '<customFilters><customFilter val="a"/></customFilters>'
+    rule = f'<autoFilter ref="A1:B3"><filterColumn colId="1">{rule}</filterColumn></autoFilter>'
+    content = saved(book_of(SMALL), ("</sheetData>", f"</sheetData>{rule}"))
+    assert cells_of(table_of(content), "x") == [1.5, 2.5]
+
+
+def test_the_caller_chooses_the_header():
+    content = saved(book_of([[], ["X1", "X2"], *SMALL]))
+    source = read_workbook(content, None, lambda rows: rows.index(["x", "label"]))
+    assert (list(source.columns), source.lines.tolist()) == (["x", "label"], [4, 5])
+
+
+def test_a_sheet_with_no_header():
+    source = read_workbook(saved(book_of([[1.5, "a"], [1.5, "a"]])), None, lambda rows: None)
+    assert (list(source.columns), source.lines.tolist()) == (["column 1", "column 2"], [1, 2])
+    source.writer.write_with(stream := io.BytesIO(), {"p": pa.array([0.25, 0.5])}, ".")
+    assert list(openpyxl.load_workbook(stream).active.values) == [(1.5, "a", 0.25), (1.5, "a", 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([0.1 + 0.2, float("nan"), float("inf")], [0.1 + 0.2, None, "inf"]),
+        ([10**15 - 1, -(10**15), None], [10**15 - 1, "-1000000000000000", None]),
+        ([Decimal("1.5"), Decimal("0.1234567890123456")], [1.5, "0.1234567890123456"]),
+        (pa.array(["=A1", "#N/A", "007"]).dictionary_encode(), ["=A1", "#N/A", "007"]),
+        ([True, False], [True, False]),
+        ([date(2024, 1, 31), date(1887, 5, 2)], [datetime(2024, 1, 31), "1887-05-02"]),
+        (
+            [datetime(2024, 1, 31, 12, tzinfo=timezone(timedelta(hours=2)))],
+            [datetime(2024, 1, 31, 10)],
+        ),
+        (pa.array([datetime(2024, 1, 31, 8)], pa.timestamp("ns")), [datetime(2024, 1, 31, 8)]),
+        ([time(9, 30)], [time(9, 30)]),
+        ([timedelta(hours=30)], [timedelta(hours=30)]),
+        ([[1, 2]], ["[1, 2]"]),
+    ],
+)
+def test_a_typed_table_becomes_a_sheet(values, expected):
+    write_sheet(stream := io.BytesIO(), pa.table({"=x": values, "n": range(len(values))}))
+    page = openpyxl.load_workbook(stream, data_only=True).active
+    assert [cell.value for cell in page["A"]] == ["=x", *expected]
+
+
+def test_text_that_xml_cannot_hold_is_read_back():
+    texts = ["a\r\nb", "\x01", "_x0041_", " <&> "]
+    write_sheet(stream := io.BytesIO(), pa.table({"text": texts, "n": range(4)}))
+    assert read_workbook(stream.getvalue(), None).columns["text"].texts.to_pylist() == texts
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"a": pa.nulls(writing.MOST_ROWS)}, "1,048,577 rows"),
+        ({str(at): pa.nulls(0) for at in range(writing.MOST_COLUMNS + 1)}, "16,385 columns"),
+        ({"note": ["x" * 40_000]}, r"'note' .* 40,000 characters"),
+    ],
+)
+def test_a_table_too_large_for_a_sheet(columns, message):
+    with pytest.raises(TableError, match=message):
+        write_sheet(stream := io.BytesIO(), pa.table(columns))
+    assert not stream.getvalue()

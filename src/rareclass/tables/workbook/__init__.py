@@ -1,5 +1,6 @@
-"""Excel workbooks. calamine reads their values, and openpyxl handles their styles."""
+"""Excel workbooks, through openpyxl."""
 
 from rareclass.tables.workbook.reading import read_workbook
+from rareclass.tables.workbook.writing import write_sheet
 
-__all__ = ["read_workbook"]
+__all__ = ["read_workbook", "write_sheet"]

@@ -1,9 +1,8 @@
 """Finding the table in a workbook."""
 
-import re
 from collections import Counter
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from functools import cache, partial
 from itertools import islice
 from types import NoneType
 from typing import Any
@@ -12,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from python_calamine import CellError
 
 from rareclass._core.arrays import Mask
 from rareclass._core.errors import TableError, suggest
@@ -20,15 +18,15 @@ from rareclass.schema.cells import Cells
 from rareclass.schema.names import called, check_names, shown
 from rareclass.tables import limits
 from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
-from rareclass.tables.source import Format, LazyColumns, Positions, Source
-from rareclass.tables.workbook.layout import cell_name
-from rareclass.tables.workbook.package import Package, Sheet
+from rareclass.tables.source import Format, Positions, Source
+from rareclass.tables.workbook.package import CellError, Package, Sheet, cell_name
 from rareclass.tables.workbook.writing import SheetWriter
 
 Objects = NDArray[np.object_]
+ChooseHeader = Callable[[list[list[str]]], int | None]
 
 _TYPES = {
-    **dict.fromkeys([float, int], pa.float64()),
+    float: pa.float64(),
     **dict.fromkeys([date, datetime], pa.timestamp("us")),
     bool: pa.bool_(),
     time: pa.time64("us"),
@@ -36,11 +34,14 @@ _TYPES = {
 }
 
 
-def read_workbook(data: bytes, name: str | None) -> Source:
+def read_workbook(
+    data: bytes, name: str | None, choose_header: ChooseHeader = find_header
+) -> Source:
+    """`choose_header` gives the header's position among the first non-empty rows, or None."""
     package = Package(data)
     sheet = _only_sheet(package) if name is None else package.sheet(_find_sheet(package, name))
     try:
-        return _read_sheet(sheet)
+        return _read_sheet(sheet, choose_header)
     except TableError as error:
         raise TableError(f"Sheet {sheet.name!r}: {error}") from None
 
@@ -81,44 +82,47 @@ def _is_filled(cell: Any) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def _read_sheet(sheet: Sheet) -> Source:
+def _read_sheet(sheet: Sheet, choose_header: ChooseHeader) -> Source:
     values = sheet.values
     filled = np.flatnonzero([any(map(_is_filled, row)) for row in values])
     if len(filled) == 0:
         raise TableError("It is empty.")
-    header = _find_header(sheet, filled)
+    chosen = choose_header([_shown(row) for row in values[filled[:SAMPLE_ROWS]]])
+    header = -1 if chosen is None else _lowest_header(sheet, filled, int(filled[chosen]))
+    _fill_merged(sheet, header)
+    titles = [""] * values.shape[1] if chosen is None else _shown(values[header])
+    names = [title or f"column {at + 1}" for at, title in enumerate(titles)]
     for row, column in sheet.uncalculated:
         if row >= header:
             raise TableError(
-                f"The formula in cell {cell_name(row, column)} has no saved result. Open the "
-                "workbook in a spreadsheet program, let it calculate, and save it."
+                f"The formula in cell {cell_name(row, column)} has no saved result, in column "
+                f"{names[column]!r}. Open the workbook in a spreadsheet program, let it "
+                "calculate, and save it."
             )
     body = filled[filled > header]
     if len(body) == 0:
         raise TableError("It has a header but no rows.")
-    _fill_merged(sheet, header)
-    titles = _shown(values[header])
-    check_header(titles, [_shown(row) for row in values[body[:SAMPLE_ROWS]]], f"Row {header + 1}")
     used = [
         at for at, title in enumerate(titles) if title or any(map(_is_filled, values[body, at]))
     ]
-    names = [titles[at] or f"column {at + 1}" for at in used]
-    check_names(names)
-    repeats = body
-    for at in used:
-        repeats = repeats[values[repeats, at] == values[header, at : at + 1]]
-    if len(repeats):
-        raise TableError(f"Row {repeats[0] + 1} repeats the header. Remove it.")
-    column_at = cache(partial(_column, sheet, body))
-    columns = LazyColumns(dict(zip(names, used, strict=True)), column_at)
-    writer = SheetWriter(sheet, header, body, used[-1] + 1, column_at)
-    return Source(Format.WORKBOOK, columns, body + 1, writer)
+    if chosen is not None:
+        check_header(
+            titles, [_shown(row) for row in values[body[:SAMPLE_ROWS]]], f"Row {header + 1}"
+        )
+        check_names([names[at] for at in used])
+        repeats = body
+        for at in used:
+            repeats = repeats[values[repeats, at] == values[header, at : at + 1]]
+        if len(repeats):
+            raise TableError(f"Row {repeats[0] + 1} repeats the header. Remove it.")
+    columns = {names[at]: _column(sheet, body, at) for at in used}
+    return Source(Format.WORKBOOK, columns, body + 1, SheetWriter(sheet, header, body, columns))
 
 
 def _fill_merged(sheet: Sheet, header: int) -> None:
     """Give each cell of a merged range its value. In the header, only the first column gets it."""
     values, n_cells, n_bytes = sheet.values, 0, 0
-    for top, left, bottom, right in sheet.layout.merged:
+    for top, left, bottom, right in sheet.merged:
         if bottom > header and top < len(values) and left < values.shape[1]:
             area = np.s_[top:bottom, left : right if top > header else left + 1]
             n_cells += values[area].size
@@ -128,12 +132,11 @@ def _fill_merged(sheet: Sheet, header: int) -> None:
             values[area], sheet.style_ids[area] = values[top, left], sheet.style_ids[top, left]
 
 
-def _find_header(sheet: Sheet, filled: Positions) -> int:
-    header = int(filled[find_header([_shown(row) for row in sheet.values[filled[:SAMPLE_ROWS]]])])
-    # In a header of several rows, merged cells name groups, and the lowest row names the columns.
+def _lowest_header(sheet: Sheet, filled: Positions, header: int) -> int:
+    """In a header of several rows, merged cells name groups, and the lowest names the columns."""
     while lower := [
         max(bottom - 1, header + 1)
-        for top, left, bottom, right in sheet.layout.merged
+        for top, left, bottom, right in sheet.merged
         if top == header
         and header + 1 < filled[-1]
         and (bottom > top + 1 or _n_filled(sheet.values[top + 1, left:right]) > 1)
@@ -148,7 +151,9 @@ def _shown(cells: Objects) -> list[str]:
 
 def _text(cell: Any) -> str:
     if isinstance(cell, CellError):
-        return cell.value
+        return cell.code
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None else str(cell)
@@ -173,7 +178,7 @@ def _column(sheet: Sheet, body: Positions, position: int) -> Cells:
         stored = pa.chunked_array([_array(own, arrow_type)])
         is_other &= ~is_stored
         style = np.bincount(sheet.style_ids[body[is_stored], position]).argmax()
-        is_percentage = _scales_by_100(sheet.styles[int(style)].number_format)
+        is_percentage = sheet.styles[style].is_percentage
     if stored is not None and not is_other.any():
         return Cells(position, stored=stored, is_percentage=is_percentage)
     texts = np.full(len(cells), None)
@@ -191,7 +196,3 @@ def _array(cells: Objects, kind: pa.DataType) -> pa.Array:
         if pc.all(is_whole).as_py():
             return values.cast(pa.int64())
     return values
-
-
-def _scales_by_100(number_format: str) -> bool:
-    return "%" in re.sub(r'"[^"]*"|\\.', "", number_format)

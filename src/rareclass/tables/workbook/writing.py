@@ -1,81 +1,88 @@
-"""Writing one sheet again, with each cell's type and style.
-
-openpyxl makes the workbook and its styles. The cells are written here, since it takes ten times
-as long over them, makes a formula of "=1", and drops a number's 17th digit.
-"""
+"""Writing a workbook of one sheet, with each cell's type and style."""
 
 import io
 import math
 import re
-from collections.abc import Callable, Mapping
-from copy import copy
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from datetime import date, time, timedelta
-from functools import cache, partial
-from html import escape
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cache
+from itertools import chain, count, repeat
 from typing import Any, BinaryIO
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.compute as pc
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import get_time_format
-from openpyxl.styles import is_date_format
+from openpyxl.cell.cell import Cell, get_time_format
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
-from python_calamine import CellError
 
 from rareclass._core.errors import TableError
 from rareclass._core.progress import progress
 from rareclass.schema.cells import Cells
 from rareclass.tables.source import NewRows, Positions
-from rareclass.tables.workbook.layout import cell_name
-from rareclass.tables.workbook.package import Sheet
+from rareclass.tables.workbook.package import CellError, Sheet, cell_name
+from rareclass.tables.workbook.styles import Style, read_styles
 
-MOST_ROWS, MOST_COLUMNS = 2**20, 2**14
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS, MOST_DIGITS = 2**20, 2**14, 2**15 - 1, 15
 _TIMES = (date, time, timedelta)
-_STYLE_PARTS = ("number_format", "font", "fill", "border", "alignment", "protection")
 # What XML cannot hold or would alter, and text that would be taken for such an escape.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+#: A row's values, and their positions among the input's styles.
+Row = tuple[Iterable[Any], Iterable[int]]
+
+
+def write_sheet(stream: BinaryIO, table: pa.Table) -> None:
+    """Write a typed table as a new workbook."""
+    _check_size(len(table) + 1, table.num_columns)
+    batches = (zip(*map(_plain, each.columns), strict=True) for each in table.to_batches(10_000))
+    values = chain([table.column_names], chain.from_iterable(batches))
+    sheet, names = Sheet("Sheet1", read_styles(None)), dict(enumerate(table.column_names))
+    rows = zip(values, repeat(repeat(0)))
+    _fill(stream, _new_page(sheet), rows, len(table) + 1, sheet.styles, names)
 
 
 @dataclass(frozen=True)
 class SheetWriter:
     sheet: Sheet
+    #: The header's row, or -1 if there is none.
     header: int
     body: Positions
-    #: The columns up to the last that holds something.
-    n_used: int
-    column_at: Callable[[int], Cells]
+    columns: Mapping[str, Cells]
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
         seeds = rows[:0] if new_rows is None else new_rows.seeds
         values, styles = self._cells(np.concatenate([rows, seeds]), self.sheet.values.shape[1])
         added = values[len(values) - len(seeds) :]
-        for position, (where, new) in new_rows.changes.items() if new_rows else ():
-            added[where, position] = self._as_cells(new.filter(where), self.column_at(position))
+        for column in self.columns.values():
+            if new_rows and column.position in new_rows.changes:
+                where, new = new_rows.changes[column.position]
+                added[where, column.position] = self._as_cells(new.filter(where), column)
         self._save(stream, values, styles)
 
     def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        first = self.n_used
+        first, header = self._n_used, self.header
         width = max(first + len(columns), self.sheet.values.shape[1])
         values, styles = self._cells(np.arange(len(self.body)), width)
-        for position, (name, cells) in enumerate(columns.items(), first):
-            values[self.header :, position] = [name, *cells.to_pylist()]
-            styles[self.header :, position] = 0
-            styles[self.header, position] = styles[self.header, first - 1]
+        for at, name in enumerate(columns, first):
+            values[header + 1 :, at], styles[header + 1 :, at] = _plain(columns[name]), 0
+            if header >= 0:
+                values[header, at], styles[header, at] = name, styles[header, first - 1]
         self._save(stream, values, styles)
+
+    @property
+    def _n_used(self) -> int:
+        """The columns up to the last that holds something."""
+        return max(column.position for column in self.columns.values()) + 1
 
     def _cells(self, rows: Positions, width: int) -> tuple[np.ndarray, np.ndarray]:
         """The values and styles of the titles, the header and these rows."""
         chosen = np.concatenate([np.arange(self.header + 1), self.body[rows]])
-        if len(chosen) > MOST_ROWS or width > MOST_COLUMNS:
-            raise TableError(
-                f"The output would have {len(chosen):,} rows and {width:,} columns, but a sheet "
-                f"holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Save the input as CSV or Parquet."
-            )
+        _check_size(len(chosen), width)
         more = ((0, 0), (0, width - self.sheet.values.shape[1]))
         values = np.full((len(chosen), width), None)
         values[:, : self.sheet.values.shape[1]] = self.sheet.values[chosen]
@@ -92,75 +99,117 @@ class SheetWriter:
         ]
 
     def _save(self, stream: BinaryIO, values: np.ndarray, styles: np.ndarray) -> None:
-        book = openpyxl.Workbook(write_only=True)
-        book.loaded_theme = self.sheet.theme
-        page = book.create_sheet(self.sheet.name)
-        self._lay_out(page)
-        rows = self._rows(page, values, styles)
-        # Both archives are in memory, since one that failed on `stream` would try again when freed.
-        empty, filled = io.BytesIO(), io.BytesIO()
-        book.save(empty)
-        with ZipFile(empty) as source, ZipFile(filled, "w") as target:
-            for name in source.namelist():
-                content = source.read(name)
-                if name == page.path.lstrip("/"):
-                    before, after = re.split(rb"<sheetData ?(?:/|></sheetData)>", content)
-                    content = b"".join([before, b"<sheetData>", *rows, b"</sheetData>", after])
-                target.writestr(name, content, ZIP_DEFLATED, compresslevel=3)
-        stream.write(filled.getbuffer())
-
-    def _rows(self, page: Any, values: np.ndarray, styles: np.ndarray) -> list[bytes]:
-        letters = [get_column_letter(at + 1) for at in range(values.shape[1])]
-        style_id: Callable[[int, type], int] = cache(partial(self._style_id, page))
-        rows = []
-        with progress("Writing the workbook", len(values)) as advance:
-            for number, (row, own) in enumerate(zip(values, styles, strict=True), 1):
-                cells = [
-                    f'<c r="{letter}{number}" s="{style_id(style, type(value))}"{_content(value)}'
-                    for letter, value, style in zip(letters, row, own.tolist(), strict=True)
-                    if value is not None or style
-                ]
-                rows.append(f'<row r="{number}">{"".join(cells)}</row>'.encode())
-                advance(1)
-        return rows
-
-    def _style_id(self, page: Any, style: int, kind: type) -> int:
-        """Add one of the input's styles to the output's, as it suits a value of this type."""
-        cell = WriteOnlyCell(page)
-        if style in self.sheet.styles:
-            for part in _STYLE_PARTS:
-                setattr(cell, part, copy(getattr(self.sheet.styles[style], part)))
-        if issubclass(kind, _TIMES) and not is_date_format(cell.number_format):
-            cell.number_format = get_time_format(kind)
-        return cell.style_id
-
-    def _lay_out(self, page: Any) -> None:
-        layout, n_used = self.sheet.layout, self.n_used
-        for span in layout.spans:
-            column = page.column_dimensions[get_column_letter(span.first)]
-            column.width = span.width or column.width
-            column.hidden = span.is_hidden and span.first <= n_used  # further columns must show
-            column.min, column.max = (
-                span.first,
-                min(span.last, n_used) if column.hidden else span.last,
-            )
-        page.freeze_panes = layout.unfrozen
-        for top, left, bottom, right in layout.merged:
+        page, n_used = _new_page(self.sheet), self._n_used
+        for span, width, is_hidden in self.sheet.spans:
+            column = page.column_dimensions[get_column_letter(span.min_col)]
+            column.width = width or column.width
+            column.hidden = is_hidden and span.min_col <= n_used  # further columns must show
+            column.min = span.min_col
+            column.max = min(span.max_col, n_used) if column.hidden else span.max_col
+        for top, left, bottom, right in self.sheet.merged:
             if bottom <= self.header + 1:
                 page.merged_cells.add(f"{cell_name(top, left)}:{cell_name(bottom - 1, right - 1)}")
+        names = {column.position: name for name, column in self.columns.items()}
+        rows = zip(values, map(np.ndarray.tolist, styles), strict=True)
+        _fill(stream, page, rows, len(values), self.sheet.styles, names)
 
 
-def _content(value: Any) -> str:
-    """The rest of a cell's XML, after its address and style."""
-    if isinstance(value, bool):
-        return f' t="b"><v>{value:d}</v></c>'
-    if isinstance(value, (float, int)) and math.isfinite(value):
-        return f"><v>{repr(value).removesuffix('.0')}</v></c>"
-    if value is None:
-        return "/>"
+def _check_size(n_rows: int, n_columns: int) -> None:
+    if n_rows > MOST_ROWS or n_columns > MOST_COLUMNS:
+        raise TableError(
+            f"The output would have {n_rows:,} rows and {n_columns:,} columns, but a sheet "
+            f"holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Use CSV or Parquet."
+        )
+
+
+def _plain(column: pa.Array) -> list[Any]:
+    """An exact number with more digits than Excel keeps becomes text."""
+    return [
+        str(value) if type(value) in (int, Decimal) and _is_long(value) else value
+        for value in column.to_pylist()
+    ]
+
+
+def _is_long(number: int | Decimal) -> bool:
+    return abs(number) >= 10**MOST_DIGITS or Decimal(f"{number:.{MOST_DIGITS}g}") != number
+
+
+def _new_page(like: Sheet) -> Any:
+    book = openpyxl.Workbook(write_only=True)
+    book.loaded_theme, book.epoch = like.theme, like.epoch
+    page = book.create_sheet(like.name)
+    page.freeze_panes = like.unfrozen
+    return page
+
+
+def _fill(
+    stream: BinaryIO,
+    page: Any,
+    rows: Iterable[Row],
+    n_rows: int,
+    styles: Sequence[Style],
+    names: Mapping[int, str],
+) -> None:
+    """Write the rows to the page, and its workbook to the stream."""
+
+    @cache
+    def look(style: Style, kind: type) -> Any:
+        cell = Cell(page)
+        style.apply(cell)
+        if issubclass(kind, _TIMES) and not style.is_date:
+            cell.number_format = get_time_format(kind)
+        return cell._style
+
+    def cell_of(position: int, value: Any, style_id: int) -> Cell | None:
+        if value is None and not style_id:
+            return None
+        try:
+            style = styles[style_id]
+            value = _as_held(value, style)
+            cell = Cell(page, row=1, column=1, style_array=look(style, type(value)))
+            cell.data_type, cell._value = _content(value, page.parent.epoch)
+        except (TypeError, ValueError) as error:
+            name = names.get(position, get_column_letter(position + 1))
+            raise TableError(f"Column {name!r} cannot be written to a workbook: {error}.") from None
+        return cell
+
+    with closing(page), progress("Writing the workbook", n_rows) as advance:
+        for values, style_ids in rows:
+            page.append(list(map(cell_of, count(), values, style_ids)))
+            advance(1)
+    # The archive is made in memory, since one that failed on `stream` would try again when freed.
+    page.parent.save(archive := io.BytesIO())
+    stream.write(archive.getbuffer())
+
+
+def _as_held(value: Any, style: Style) -> Any:
+    """Excel has no time zones, and shows no date before 1900 unless it is text."""
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    # Where the input has such dates as numbers they stay so, but for two days that read as times.
+    if (
+        isinstance(value, date)
+        and value.year < 1900
+        and (not style.is_date or to_excel(value) >= 0)
+    ):
+        return str(value)
+    return value
+
+
+def _content(value: Any, epoch: datetime) -> tuple[str, str | None]:
+    """A cell's type and text. openpyxl would make a formula of "=1", and drop a 17th digit."""
     if isinstance(value, _TIMES):
-        return _content(to_excel(value))
+        value = to_excel(value, epoch)
+    if isinstance(value, bool):
+        return "b", f"{value:d}"
+    if isinstance(value, (float, int, Decimal)) and math.isfinite(value):
+        return "n", str(value).removesuffix(".0")
+    if value is None or value != value:
+        return "n", None
     if isinstance(value, CellError):
-        return f' t="e"><v>{escape(value.value)}</v></c>'
-    text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(str(value), quote=False))
-    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+        return "e", value.code
+    if len(text := str(value)) > MOST_CHARACTERS:
+        raise ValueError(
+            f"a text has {len(text):,} characters, and a cell holds {MOST_CHARACTERS:,}"
+        )
+    return "s", _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
