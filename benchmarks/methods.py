@@ -91,7 +91,7 @@ def herding():
         "100,000 x 10, 2% minority": gaussian(100_000, 10, 0.02),
         "clustered, 100,000 x 10, 2% minority": clustered(100_000, 10, 0.02),
         "`sylva`": real("sylva"),
-        "1,500 x 8, with trials": gaussian(1500, 8),
+        "1,500 x 8": gaussian(1500, 8),
     }
     print_header("Work", "ClusterCentroids", "rareclass", "Ratio")
     for name, (X, y) in inputs.items():

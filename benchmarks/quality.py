@@ -46,7 +46,6 @@ def score_samplers(seed, train, test):
         *(("Random", RandomUnderSampler(random_state=seed + 10 * draw)) for draw in range(3)),
         ("ClusterCentroids", ClusterCentroids(random_state=seed)),
         ("RBU", rareclass.RadialUndersampler(random_state=seed)),
-        ("Herding, `n_trials=0`", rareclass.HerdingUndersampler(n_trials=0, random_state=seed)),
     ]
     classifiers = {
         "CART": DecisionTreeClassifier(random_state=seed + 1),

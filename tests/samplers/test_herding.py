@@ -2,15 +2,11 @@ import numpy as np
 import pytest
 from plain import SHAPES, blobs, gaussian_terms, squared_distances, standardised
 from scipy import sparse
-from scipy.stats import norm
-from sklearn.metrics import balanced_accuracy_score
-from sklearn.naive_bayes import GaussianNB
 
 from rareclass import HerdingUndersampler
 from rareclass._core.threads import Workers
 from rareclass._kernels import herding
 from rareclass._kernels.points import Points
-from rareclass.samplers import herding_trials
 
 
 def kept_rows(X, y, **parameters):
@@ -64,7 +60,7 @@ def test_kept_rows_are_closer_to_the_class_than_random_ones(monkeypatch, block_p
 
 
 @pytest.mark.parametrize("n_kept", [10, 40, 200])
-def test_a_tilted_subset_is_still_closer_than_a_random_one(n_kept):
+def test_a_small_subset_is_still_closer_than_a_random_one(n_kept):
     X, y = blobs((1500, n_kept), width=5)
     kept = np.isin(np.flatnonzero(y == 0), kept_rows(X, y)).nonzero()[0]
     assert distance_over_random(standardised(X)[y == 0], kept, bandwidth=4) < 0.9
@@ -78,40 +74,12 @@ def test_the_goal_takes_in_references_beyond_the_candidates(monkeypatch):
     np.testing.assert_allclose(herd.mean, gaussian_terms(rows[:50], rows[:320], 2).mean(axis=1))
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
-def test_judges_follow_their_formulas(monkeypatch, wrap):
-    monkeypatch.setattr(herding_trials, "_ROWS_AT_ONCE", 7)
-    rng = np.random.default_rng(0)
-    rows, subsets = rng.normal(size=(70, 4)), rng.random((3, 50)).argsort()[:, :9]
-    own, rivals = Points(wrap(rows[:50]), 4), Points(wrap(rows[50:]), 4)
-    judges = herding_trials._Judges(own, rivals, Workers(1))
-    spread = 0.15 * herding.typical_distance(own)
-    weights = (1 + np.sqrt(squared_distances(rows, rows)) / spread) ** -6
-    np.fill_diagonal(weights, np.nan)
-    np.testing.assert_allclose(judges._densities(subsets), np.nanmean(weights[subsets], axis=1))
-    fitted = (norm(rows[subset].mean(0), rows[subset].std(0)) for subset in subsets)
-    expected = [each.logpdf(rows).sum(axis=1) + 2 * np.log(2 * np.pi) for each in fitted]
-    np.testing.assert_allclose(judges._likelihoods(subsets), expected, atol=1e-6)
-
-
-def test_trials_help_where_a_stray_value_would_blind_naive_bayes():
-    scores = {0: [], 16: []}
-    for seed in range(12):
-        X, y = blobs((1200, 60), width=3, seed=seed)
-        X[:, 2] = (np.random.default_rng(seed).random(len(y)) < 0.02) & (y == 0)
-        for n_trials, results in scores.items():
-            kept = kept_rows(X[:630], y[:630], n_trials=n_trials)
-            predicted = GaussianNB().fit(X[kept], y[kept]).predict(X[630:])
-            results.append(balanced_accuracy_score(y[630:], predicted))
-    assert np.mean(scores[16]) > np.mean(scores[0]) + 0.02
-
-
-@pytest.mark.parametrize(("n_rows", "n_trials"), [(300, 0), (300, 16), (6000, 0)])
-def test_wide_sparse_keeps_the_rows_that_dense_does(n_rows, n_trials):
+@pytest.mark.parametrize("n_rows", [300, 6000])
+def test_wide_sparse_keeps_the_rows_that_dense_does(n_rows):
     X = sparse.random_array((n_rows, 100), density=0.1, format="csr", rng=0)
     y = np.arange(n_rows) % 5 == 0
-    dense = kept_rows(X.toarray(), y, n_trials=n_trials)
-    assert kept_rows(X, y, n_trials=n_trials).tolist() == dense.tolist()
+    dense = kept_rows(X.toarray(), y)
+    assert kept_rows(X, y).tolist() == dense.tolist()
 
 
 @pytest.mark.parametrize("counts", [(30_000, 2500), (30_000, 40)])
@@ -126,7 +94,6 @@ def test_a_sorted_file_is_kept_from_end_to_end():
     assert np.histogram(kept[~y[kept]], bins=2, range=(0, 40_000))[0].min() >= 20
 
 
-@pytest.mark.parametrize("bad", [{"bandwidth": 0}, {"n_trials": -1}])
-def test_bad_parameters(bad):
-    with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
-        kept_rows(*blobs(), **bad)
+def test_a_bad_bandwidth():
+    with pytest.raises(ValueError, match="bandwidth must be"):
+        kept_rows(*blobs(), bandwidth=0)

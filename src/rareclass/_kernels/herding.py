@@ -127,28 +127,24 @@ class Herd:
         self.quota, self.radial = quota, radial
         self.candidates = first(quota * (_CANDIDATES_A_PICK + n_subsets - 1))
         references = first(max(quota * _REFERENCES_A_PICK, len(self.candidates)))
-        self._sources = Sources(self.candidates, radial, workers, searchable=False)
-        self._index: Any = self._sources.index
-        self._rows, self._weights = queries(self.candidates), None
-        if block.width >= _WIDE and len(self.candidates) <= _MEASURED_ROWS:
-            self._rows = pair_distances(self.candidates, self._index, workers)
-            self._index, self._weights = Measured(self._index.n_tiles), self._rows.copy()
-            weigh_in_place(self._weights, radial)
         shares, split = np.full(len(references), 1 / len(references)), len(self.candidates)
-        self.mean = self.embed(shares[:split])
+        sources = Sources(self.candidates, radial, workers, searchable=False)
+        self._index: Any = sources.index
+        if block.width >= _WIDE and split <= _MEASURED_ROWS:
+            self._rows: Any = pair_distances(self.candidates, self._index, workers)
+            self._index, weights = Measured(self._index.n_tiles), self._rows.copy()
+            weigh_in_place(weights, radial)
+            self.mean = np.einsum("ij,j->i", weights[:, :split], shares[:split])
+        else:
+            self._rows = queries(self.candidates)
+            self.mean = sources.sums_among(shares[:split]) + shares[:split]
         if split < len(references):
             rest = references.part(split, len(references))
             sources = Sources(rest, radial, workers, searchable=False)
             self.mean += sources.sums_at(self.candidates, shares[split:])
 
-    def embed(self, weights: Floats) -> Floats:
-        """At each candidate, the weighted sum of the kernel over all candidates."""
-        if self._weights is None:
-            return self._sources.sums_among(weights) + weights
-        return np.einsum("ij,j->i", self._weights[:, : len(weights)], weights)
-
     def pick(self, goal: Floats) -> Integers:
-        """Positions whose mean kernel follows `goal`. Where that is -inf, no row is picked."""
+        """Positions whose mean kernel follows `goal`."""
         picks = np.empty(self.quota, dtype=np.int64)
         state = (padded(goal, -np.inf), padded(np.zeros(len(goal))), scratch_for(self._index))
         steps = len(goal) * steps_per_pair(self.candidates) * SEARCH_SLOWDOWN

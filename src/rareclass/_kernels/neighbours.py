@@ -61,22 +61,6 @@ def nearest_others(points: Points, rows: Integers, count: int, workers: Workers)
     return order[np.vstack(workers.run("Finding neighbours", run, tasks))[back]]
 
 
-def least_distances(rows: Floats, queries: Floats, count: int) -> Floats:
-    """For each query, its `count` least squared distances to a few rows, padded with infinity."""
-    nearest = _nothing_yet(len(rows), len(queries), count)
-    _scan(pack(rows), queries, np.empty(LANES), nearest)
-    return nearest.squared
-
-
-@compiled
-def _scan(tiles: Floats, queries: Floats, buffer: Floats, nearest: _Nearest) -> None:
-    for query in range(len(queries)):
-        for tile in range(len(tiles)):
-            bound = nearest.squared[query, -1]
-            store(buffer, 0, row_distances(tiles, tile, queries, query, tiles.shape[1], bound))
-            _offer(nearest, query, -1, tile, buffer, 0)
-
-
 @compiled
 def _search_dense(
     tree: BoxTree,

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from rareclass._core.arrays import Integers
-from rareclass._core.parameters import check_count, check_positive
+from rareclass._core.parameters import check_positive
 from rareclass._core.threads import Workers
-from rareclass._kernels.herding import Herd, herded_rows, herding_kernel
+from rareclass._kernels.herding import herded_rows
 from rareclass._kernels.points import Points
 from rareclass.samplers.base import TableUndersampler
-from rareclass.samplers.herding_trials import FEW_KEPT, best_of_trials
 
 
 class HerdingUndersampler(TableUndersampler):
@@ -21,9 +20,6 @@ class HerdingUndersampler(TableUndersampler):
     bandwidth : float, default=4.0
         The kernel blends ``exp(-distance ** 2 / (c * m))`` at c = `bandwidth`, a quarter of it
         and a sixteenth, where m is the class's median squared distance.
-    n_trials : int, default=16
-        Where at most 256 rows of a class are kept, this many slightly tilted subsets are herded,
-        and the one that best separates the classes is kept. 0 herds once, without a tilt.
     ratio, sampling_strategy, standardize, ignore, categorical, random_state, n_jobs
         As for `RadialUndersampler`.
 
@@ -47,7 +43,6 @@ class HerdingUndersampler(TableUndersampler):
         self,
         *,
         bandwidth: float = 4.0,
-        n_trials: int = 16,
         ratio: float = 1.0,
         sampling_strategy: Any = "auto",
         standardize: bool = True,
@@ -57,7 +52,6 @@ class HerdingUndersampler(TableUndersampler):
         n_jobs: int | None = None,
     ) -> None:
         self.bandwidth = bandwidth
-        self.n_trials = n_trials
         self.ratio = ratio
         self.sampling_strategy = sampling_strategy
         self.standardize = standardize
@@ -68,14 +62,9 @@ class HerdingUndersampler(TableUndersampler):
 
     def _check_parameters(self) -> None:
         check_positive(self.bandwidth, "bandwidth")
-        check_count(self.n_trials, "n_trials", least=0)
 
     def _removed(
         self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
     ) -> Integers:
-        if self.n_trials and len(smaller) and 0 < n_kept <= FEW_KEPT:
-            herd = Herd(own, n_kept, herding_kernel(own, n_kept, self.bandwidth), workers)
-            kept = best_of_trials(herd, smaller, self.n_trials, rng, workers)
-        else:
-            kept = herded_rows(own, n_kept, self.bandwidth, workers)
+        kept = herded_rows(own, n_kept, self.bandwidth, workers)
         return np.delete(np.arange(len(own)), kept)
