@@ -394,6 +394,7 @@ def test_text_that_xml_cannot_hold_is_read_back():
         ({"a": pa.nulls(writing.MOST_ROWS)}, "1,048,577 rows"),
         ({str(at): pa.nulls(0) for at in range(writing.MOST_COLUMNS + 1)}, "16,385 columns"),
         ({"note": ["x" * 40_000]}, r"'note' .* 40,000 characters"),
+        ({"due": pa.array([10**12], pa.timestamp("s"))}, "'due' has a date"),
     ],
 )
 def test_a_table_too_large_for_a_sheet(columns, message):

@@ -23,9 +23,9 @@ class Style:
         self._format_id = number = int(entry.get("numFmtId", 0))
         custom = stylesheet.find(f"{{*}}numFmts/*[@numFmtId='{number}']")
         self._is_built_in = custom is None and number < BUILTIN_FORMATS_MAX_SIZE
-        self.number_format: str = (
-            BUILTIN_FORMATS.get(number, "General") if custom is None else custom.get("formatCode")
-        )
+        self.number_format: str = BUILTIN_FORMATS.get(number, "General")
+        if custom is not None:
+            self.number_format = custom.get("formatCode", "General")
         is_regional = self._is_built_in and number in _REGIONAL_DATES
         self.is_date = is_regional or is_date_format(self.number_format)
         self.is_percentage = "%" in re.sub(r'"[^"]*"|\\.', "", self.number_format)
@@ -36,12 +36,13 @@ class Style:
             cell._style.numFmtId = self._format_id
         for kind in (Font, Fill, Border, Alignment, Protection):
             name = kind.__name__.lower()
-            node = self._entry.find(f"{{*}}{name}")
-            if (position := self._entry.get(f"{name}Id")) is not None:
-                node = self._stylesheet.find(f"{{*}}{name}s/{{*}}{name}[{int(position) + 1}]")
             try:
-                if node is not None and (part := kind.from_tree(node)) is not None:
-                    setattr(cell, name, part)
+                # The entry holds the part itself, or its position in one of the stylesheet's lists.
+                listed = self._stylesheet.findall(f"{{*}}{name}s/*")
+                listed = listed[int(self._entry.get(f"{name}Id", 0)) :][:1]
+                for node in listed or self._entry.findall(f"{{*}}{name}"):
+                    if (part := kind.from_tree(node)) is not None:
+                        setattr(cell, name, part)
             except (TypeError, ValueError) as error:
                 raise ValueError(
                     f"a cell's {name} is invalid ({error}). Clear its format"

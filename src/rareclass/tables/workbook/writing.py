@@ -3,13 +3,13 @@
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
-from itertools import chain, count, repeat
+from functools import cache, partial
+from itertools import count
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -32,18 +32,13 @@ _TIMES = (date, time, timedelta)
 # What XML cannot hold or would alter, and text that would be taken for such an escape.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
-#: A row's values, and their positions among the input's styles.
-Row = tuple[Iterable[Any], Iterable[int]]
-
 
 def write_sheet(stream: BinaryIO, table: pa.Table) -> None:
     """Write a typed table as a new workbook."""
-    _check_size(len(table) + 1, table.num_columns)
-    batches = (zip(*map(_plain, each.columns), strict=True) for each in table.to_batches(10_000))
-    values = chain([table.column_names], chain.from_iterable(batches))
-    sheet, names = Sheet("Sheet1", read_styles(None)), dict(enumerate(table.column_names))
-    rows = zip(values, repeat(repeat(0)))
-    _fill(stream, _new_page(sheet), rows, len(table) + 1, sheet.styles, names)
+    blank, shape = Sheet("Sheet1", read_styles(None)), (len(table) + 1, 0)
+    blank.values, blank.style_ids = np.full(shape, None), np.zeros(shape, np.uint32)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    SheetWriter(blank, 0, np.arange(1, len(table) + 1), {}).write_with(stream, columns, ".")
 
 
 @dataclass(frozen=True)
@@ -62,27 +57,31 @@ class SheetWriter:
             if new_rows and column.position in new_rows.changes:
                 where, new = new_rows.changes[column.position]
                 added[where, column.position] = self._as_cells(new.filter(where), column)
-        self._save(stream, values, styles)
+        self._save(stream, values, styles, {})
 
     def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
         first, header = self._n_used, self.header
         width = max(first + len(columns), self.sheet.values.shape[1])
         values, styles = self._cells(np.arange(len(self.body)), width)
         for at, name in enumerate(columns, first):
-            values[header + 1 :, at], styles[header + 1 :, at] = _plain(columns[name]), 0
+            values[header + 1 :, at], styles[header + 1 :, at] = _plain(name, columns[name]), 0
             if header >= 0:
                 values[header, at], styles[header, at] = name, styles[header, first - 1]
-        self._save(stream, values, styles)
+        self._save(stream, values, styles, dict(enumerate(columns, first)))
 
     @property
     def _n_used(self) -> int:
         """The columns up to the last that holds something."""
-        return max(column.position for column in self.columns.values()) + 1
+        return max((column.position + 1 for column in self.columns.values()), default=0)
 
     def _cells(self, rows: Positions, width: int) -> tuple[np.ndarray, np.ndarray]:
         """The values and styles of the titles, the header and these rows."""
         chosen = np.concatenate([np.arange(self.header + 1), self.body[rows]])
-        _check_size(len(chosen), width)
+        if len(chosen) > MOST_ROWS or width > MOST_COLUMNS:
+            raise TableError(
+                f"The output would have {len(chosen):,} rows and {width:,} columns, but a sheet "
+                f"holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Use CSV or Parquet."
+            )
         more = ((0, 0), (0, width - self.sheet.values.shape[1]))
         values = np.full((len(chosen), width), None)
         values[:, : self.sheet.values.shape[1]] = self.sheet.values[chosen]
@@ -98,8 +97,38 @@ class SheetWriter:
             for text, row in zip(values.to_pylist(), rows, strict=True)
         ]
 
-    def _save(self, stream: BinaryIO, values: np.ndarray, styles: np.ndarray) -> None:
-        page, n_used = _new_page(self.sheet), self._n_used
+    def _save(
+        self, stream: BinaryIO, values: np.ndarray, styles: np.ndarray, added: dict[int, str]
+    ) -> None:
+        names = {column.position: name for name, column in self.columns.items()} | added
+        page = self._new_page()
+        look: Callable[[Style, type], Any] = cache(partial(_look, page))
+
+        def cell_of(position: int, value: Any, style_id: int) -> Cell | None:
+            if value is None and not style_id:
+                return None
+            try:
+                value = _as_held(value, style := self.sheet.styles[style_id])
+                cell = Cell(page, row=1, column=1, style_array=look(style, type(value)))
+                cell.data_type, cell._value = _content(value, self.sheet.epoch)
+            except (ValueError, OverflowError) as error:
+                name = names.get(position, get_column_letter(position + 1))
+                raise TableError(f"Column {name!r} cannot be written: {error}.") from None
+            return cell
+
+        with closing(page), progress("Writing the workbook", len(values)) as advance:
+            for row, style_ids in zip(values, styles, strict=True):
+                page.append(list(map(cell_of, count(), row, style_ids.tolist())))
+                advance(1)
+        # The archive is made in memory, since one that failed on `stream` would retry when freed.
+        page.parent.save(archive := io.BytesIO())
+        stream.write(archive.getbuffer())
+
+    def _new_page(self) -> Any:
+        book = openpyxl.Workbook(write_only=True)
+        book.loaded_theme, book.epoch = self.sheet.theme, self.sheet.epoch
+        page, n_used = book.create_sheet(self.sheet.name), self._n_used
+        page.freeze_panes = self.sheet.unfrozen
         for span, width, is_hidden in self.sheet.spans:
             column = page.column_dimensions[get_column_letter(span.min_col)]
             column.width = width or column.width
@@ -109,90 +138,39 @@ class SheetWriter:
         for top, left, bottom, right in self.sheet.merged:
             if bottom <= self.header + 1:
                 page.merged_cells.add(f"{cell_name(top, left)}:{cell_name(bottom - 1, right - 1)}")
-        names = {column.position: name for name, column in self.columns.items()}
-        rows = zip(values, map(np.ndarray.tolist, styles), strict=True)
-        _fill(stream, page, rows, len(values), self.sheet.styles, names)
+        return page
 
 
-def _check_size(n_rows: int, n_columns: int) -> None:
-    if n_rows > MOST_ROWS or n_columns > MOST_COLUMNS:
-        raise TableError(
-            f"The output would have {n_rows:,} rows and {n_columns:,} columns, but a sheet "
-            f"holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Use CSV or Parquet."
-        )
+def _look(page: Any, style: Style, kind: type) -> Any:
+    """Add one of the input's styles to the output's, as it suits a value of this type."""
+    style.apply(cell := Cell(page))
+    if issubclass(kind, _TIMES) and not style.is_date:
+        cell.number_format = get_time_format(kind)
+    return cell._style
 
 
-def _plain(column: pa.Array) -> list[Any]:
+def _plain(name: str, column: pa.Array) -> list[Any]:
     """An exact number with more digits than Excel keeps becomes text."""
-    return [
-        str(value) if type(value) in (int, Decimal) and _is_long(value) else value
-        for value in column.to_pylist()
-    ]
+    try:
+        values = column.to_pylist()
+    except OverflowError:
+        raise TableError(f"Column {name!r} has a date that a workbook cannot hold.") from None
+    return [str(value) if _is_long(value) else value for value in values]
 
 
-def _is_long(number: int | Decimal) -> bool:
+def _is_long(number: Any) -> bool:
+    if type(number) not in (int, Decimal):
+        return False
     return abs(number) >= 10**MOST_DIGITS or Decimal(f"{number:.{MOST_DIGITS}g}") != number
-
-
-def _new_page(like: Sheet) -> Any:
-    book = openpyxl.Workbook(write_only=True)
-    book.loaded_theme, book.epoch = like.theme, like.epoch
-    page = book.create_sheet(like.name)
-    page.freeze_panes = like.unfrozen
-    return page
-
-
-def _fill(
-    stream: BinaryIO,
-    page: Any,
-    rows: Iterable[Row],
-    n_rows: int,
-    styles: Sequence[Style],
-    names: Mapping[int, str],
-) -> None:
-    """Write the rows to the page, and its workbook to the stream."""
-
-    @cache
-    def look(style: Style, kind: type) -> Any:
-        cell = Cell(page)
-        style.apply(cell)
-        if issubclass(kind, _TIMES) and not style.is_date:
-            cell.number_format = get_time_format(kind)
-        return cell._style
-
-    def cell_of(position: int, value: Any, style_id: int) -> Cell | None:
-        if value is None and not style_id:
-            return None
-        try:
-            style = styles[style_id]
-            value = _as_held(value, style)
-            cell = Cell(page, row=1, column=1, style_array=look(style, type(value)))
-            cell.data_type, cell._value = _content(value, page.parent.epoch)
-        except (TypeError, ValueError) as error:
-            name = names.get(position, get_column_letter(position + 1))
-            raise TableError(f"Column {name!r} cannot be written to a workbook: {error}.") from None
-        return cell
-
-    with closing(page), progress("Writing the workbook", n_rows) as advance:
-        for values, style_ids in rows:
-            page.append(list(map(cell_of, count(), values, style_ids)))
-            advance(1)
-    # The archive is made in memory, since one that failed on `stream` would try again when freed.
-    page.parent.save(archive := io.BytesIO())
-    stream.write(archive.getbuffer())
 
 
 def _as_held(value: Any, style: Style) -> Any:
     """Excel has no time zones, and shows no date before 1900 unless it is text."""
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC).replace(tzinfo=None)
-    # Where the input has such dates as numbers they stay so, but for two days that read as times.
-    if (
-        isinstance(value, date)
-        and value.year < 1900
-        and (not style.is_date or to_excel(value) >= 0)
-    ):
-        return str(value)
+    if isinstance(value, date) and value.year < 1900:
+        # Where the input has such dates they stay dates, but for two days that would read as times.
+        return value if style.is_date and to_excel(value) < 0 else str(value)
     return value
 
 
