@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -96,7 +97,59 @@ def test_a_users_own_code_is_part_of_the_key():
         "def make(n): return lambda: n\nit = make(1)",
     ):
         assert defined(source) == defined(source) != defined(source.replace("1", "2"))
-    assert fingerprint(sys.stdout) != fingerprint(sys.stdout)
+
+
+def test_what_cannot_be_described_never_matches():
+    lock = threading.Lock()
+    assert fingerprint(lock) != fingerprint(lock)
+
+
+ESTIMATOR = """
+import dataclasses, enum
+import scipy
+from sklearn.linear_model import LogisticRegression
+
+class Scale(enum.Enum):
+    USUAL = 1.5
+
+@dataclasses.dataclass
+class Options:
+    words: frozenset = frozenset(["north", "east", "south", "west"])
+
+class Mine(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(scipy.fftpack.dct(X) * self.scale, y) if Options().words else self
+
+    @property
+    def scale(self):
+        return Scale.USUAL.value + 2.5
+"""
+KEYING = """
+import os, sys
+from rareclass.study.fingerprint import fingerprint
+if sys.argv[1] == "notebook":
+    exec(compile(open("mine.py").read(), f"cell-{os.getpid()}", "exec"))
+else:
+    from mine import Mine
+print(fingerprint(Mine()))
+import scipy.fftpack
+print(fingerprint(Mine()))
+"""
+
+
+@pytest.mark.parametrize("home", ["notebook", "module"])
+def test_an_estimator_has_one_key_in_every_process_until_it_is_edited(home, tmp_path):
+    def keys(source, seed):
+        (tmp_path / "mine.py").write_text(source)
+        command = [sys.executable, "-B", "-c", KEYING, home]
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        return set(subprocess.check_output(command, cwd=tmp_path, env=environment).split())
+
+    first = keys(ESTIMATOR, "1")
+    assert len(first) == 1
+    assert keys("\n" + ESTIMATOR, "2") == first
+    for number in ("1.5", "2.5"):
+        assert keys(ESTIMATOR.replace(number, "3.5"), "1").isdisjoint(first)
 
 
 def test_failures_are_not_kept(store):
@@ -134,19 +187,14 @@ def test_other_files_are_refused_untouched(store, make, problem):
 
 
 def test_a_store_of_format_1_opens_whole(store):
-    with contextlib.closing(sqlite3.connect(store)) as connection:
-        connection.executescript((Path(__file__).parent / "format-1.sql").read_text())
-    old = stored_scores(store)
-    assert old[["dataset", "method", "classifier", "fold", "parameters"]].values.tolist() == [
-        ["claims", "rbu", "svm", 3, "gamma=0.1, ratio=1.0"]
-    ]
-    assert (old["g_mean"].item(), old["time"].item(), old["brier"].isna().item()) == (
-        0.75,
-        0.5,
-        True,
-    )
-    study(store)
-    pd.testing.assert_frame_equal(stored_scores(store)[:1], old)
+    """Commit a87cc07 wrote this store, and the CSV file is what it read back."""
+    shutil.copyfile(written := Path(__file__).with_name("format-1.sqlite"), store)
+    old = pd.read_csv(written.with_suffix(".csv"))
+    pd.testing.assert_frame_equal(stored_scores(store), old, rtol=1e-12)
+    added = study(store).scores
+    both = stored_scores(store)
+    pd.testing.assert_frame_equal(both[: len(old)], old, rtol=1e-12)
+    assert both["roc_auc"][len(old) :].tolist() == added["roc_auc"].tolist()
 
 
 # The command, with workers, in a process that sends the signal itself once three results are in.

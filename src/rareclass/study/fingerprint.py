@@ -1,18 +1,21 @@
 """Digests that change whenever a result could: with the data, the parameters or the code."""
 
 import hashlib
-import pickle
 import sys
 import uuid
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-_LIBRARIES = ("imbalanced-learn", "numba", "numpy", "scikit-learn", "scipy")
+from cloudpickle.cloudpickle import Pickler, _dynamic_class_reduce
+
+_LIBRARIES = ("imbalanced-learn", "lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 _WITHOUT_SAY_IN_SCORES = ("cli", "diagnosis", "plots", "report", "tables", "workflows")
 _CACHED_FUNCTION = type(cache(len))
+# These have no say in results, and can differ between processes or when code moves in its file.
+_INCIDENTAL = ("_cloudpickle_submodules", "__slotnames__", "__firstlineno__", "__doc__")
 
 
 @cache
@@ -24,7 +27,8 @@ def code_version() -> str:
         for path in sorted(root.rglob("*.py"))
         if Path(path.relative_to(root).parts[0]).stem not in _WITHOUT_SAY_IN_SCORES
     ]
-    return fingerprint(sources, [version(name) for name in _LIBRARIES])
+    versions = [each.version for name in _LIBRARIES for each in distributions(name=name)]
+    return fingerprint(sources, versions)
 
 
 def fingerprint(*objects: Any) -> str:
@@ -32,13 +36,13 @@ def fingerprint(*objects: Any) -> str:
     digest = hashlib.sha256()
     try:
         _Describer(SimpleNamespace(write=digest.update)).dump(objects)
-    except (pickle.PicklingError, TypeError, ValueError, AttributeError, RecursionError):
+    except Exception:  # a user's object may raise anything when it is pickled
         return uuid.uuid4().hex
     return digest.hexdigest()
 
 
-class _Describer(pickle.Pickler):
-    """Pickle names a class or function. This gives its library's version, or else its code."""
+class _Describer(Pickler):
+    """Gives a library's code as its version, and leaves out what differs between processes."""
 
     def __init__(self, sink: Any) -> None:
         super().__init__(sink, protocol=4)
@@ -48,12 +52,8 @@ class _Describer(pickle.Pickler):
     def persistent_id(self, obj: Any) -> Any:
         if isinstance(obj, set | frozenset):
             return sorted(map(fingerprint, obj))
-        if isinstance(obj, CodeType):
+        if isinstance(obj, CodeType):  # without its file, whose name a notebook makes up
             return obj.co_code, obj.co_consts, obj.co_names
-        if isinstance(obj, property):
-            return [obj.fget]
-        if isinstance(obj, staticmethod | classmethod):
-            return [obj.__func__]
         if isinstance(obj, _CACHED_FUNCTION):
             return [obj.__wrapped__]
         if isinstance(obj, ModuleType):
@@ -65,12 +65,17 @@ class _Describer(pickle.Pickler):
         if (release and "<locals>" not in name) or obj in self._seen:
             return name, release
         self._seen.add(obj)
-        if isinstance(obj, type | ModuleType):
-            own = {key: value for key, value in vars(obj).items() if _is_authored(key, value)}
-            return name, getattr(obj, "__bases__", ()), own
-        used = {key: obj.__globals__.get(key) for key in _names(obj.__code__)}
-        cells = [cell.cell_contents for cell in obj.__closure__ or ()]
-        return name, obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, used
+        if isinstance(obj, ModuleType):
+            return name, {key: value for key, value in vars(obj).items() if key[:2] != "__"}
+        # By value, since a module's file may have been edited after it was loaded.
+        _, arguments, state, *_ = (
+            _dynamic_class_reduce(obj)
+            if isinstance(obj, type)
+            else self._dynamic_function_reduce(obj)
+        )
+        state = [item for part in state for item in part.items() if item[0] not in _INCIDENTAL]
+        # A class's last arguments include a random id, and a function's its file.
+        return name, arguments[:-2] if isinstance(obj, type) else arguments[0], state
 
 
 def _release(module: str | None) -> str | None:
@@ -82,12 +87,3 @@ def _release(module: str | None) -> str | None:
     folders = Path(getattr(loaded, "__file__", None) or "").parts
     is_fixed = package == "rareclass" or {"site-packages", "dist-packages"} & set(folders)
     return getattr(loaded, "__version__", None) if is_fixed else None
-
-
-def _is_authored(key: str, value: Any) -> bool:
-    return isinstance(value, FunctionType) or not key.startswith(("__", "_abc_"))
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *(name for each in inner for name in _names(each))]

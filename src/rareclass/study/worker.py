@@ -1,13 +1,11 @@
 """The first thing that a local worker process runs, before it imports anything heavy."""
 
-import gc
 import os
 import threading
 import time
 
 
 def start(parent: int, _importable: object) -> None:
-    gc.set_threshold(200_000)  # or the libraries' objects are searched again and again as they load
     if os.name == "posix":
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
 
