@@ -5,12 +5,12 @@ from plain import squared_distances
 from scipy import sparse
 
 from rareclass import TableEncoder
-from rareclass.features.distances import Encoder
+from rareclass.features.encoded import encode
 
 
 def test_distances_are_those_that_the_samplers_use(mixed, convert):
     X = convert(mixed[0])
-    points, matrix = Encoder().fit_transform(X), TableEncoder().fit_transform(X)
+    points, matrix = encode(X).points(), TableEncoder().fit_transform(X)
     expected = squared_distances(points.values, points.values, points.n_numeric)
     np.testing.assert_allclose(squared_distances(matrix, matrix), expected, atol=1e-9)
 
@@ -38,16 +38,6 @@ def test_thousands_of_categories_cost_few_columns():
 def test_a_wide_sparse_matrix_stays_sparse():
     X = sparse.random_array((200, 500), density=0.01, format="csr", rng=0)
     assert TableEncoder().fit_transform(X).nnz == X.nnz
-
-
-def test_the_plain_form_encodes_like_the_table(mixed):
-    X, encoder = mixed[0], Encoder(standardize=False)
-    encoder.fit_transform(X)
-    plain, codes = encoder.plain(X)
-    np.testing.assert_allclose(
-        TableEncoder(categorical=codes).fit(plain[:150]).transform(plain[150:]),
-        TableEncoder().fit(X[:150]).transform(X[150:]),
-    )
 
 
 def test_an_arrays_columns_are_named_as_in_scikit_learn():

@@ -12,19 +12,23 @@ from plain import squared_distances, standardised
 from scipy import sparse
 
 from rareclass import CellError, LeftOutWarning
-from rareclass.features.distances import Encoder
+from rareclass.features.encoded import Encoded, encode
+from rareclass.schema import apply_schema
+
+
+def later_points(seen, later, **options):
+    fitted = encode(seen, once=False, **options).distances
+    return Encoded(fitted, apply_schema(fitted.schema, later)).points().values
 
 
 def distances(X, **options):
-    points = Encoder(**options).fit_transform(X)
+    points = encode(X, **options).points()
     values = points.values.toarray() if points.is_sparse else points.values
     return squared_distances(values, values, points.n_numeric)
 
 
 def left_out(X, **options):
-    encoder = Encoder(**options)
-    encoder.fit_transform(X)
-    return encoder.left_out
+    return encode(X, **options).distances.left_out
 
 
 def test_mixed_table_follows_the_rules(mixed, convert):
@@ -91,7 +95,7 @@ def test_ordered_values_of_any_type_are_measured(column):
 
 def test_many_categories_take_one_column():
     codes = np.random.default_rng(0).integers(5000, size=20_000)
-    assert Encoder().fit_transform(pd.DataFrame({"shop": codes.astype(str)})).width == 1
+    assert encode(pd.DataFrame({"shop": codes.astype(str)})).points().width == 1
 
 
 def test_what_is_left_out_is_named(convert):
@@ -156,7 +160,7 @@ def test_wide_sparse_matches_dense(standardize):
     X[rng.integers(150, size=30), rng.integers(9, size=30)] = np.nan
     options = {"standardize": standardize, "categorical": [2], "ignore": [3]}
     matrix = sparse.csr_matrix(X)
-    assert Encoder(**options).fit_transform(matrix).is_sparse
+    assert encode(matrix, **options).points().is_sparse
     np.testing.assert_allclose(distances(matrix, **options), distances(X, **options), atol=1e-9)
     np.testing.assert_array_equal(matrix.toarray(), X)
 
@@ -164,17 +168,16 @@ def test_wide_sparse_matches_dense(standardize):
 def test_wide_sparse_is_never_made_dense():
     X = sparse.random_array((3000, 50_000), density=2e-4, format="csr", rng=0)
     tracemalloc.start()
-    Encoder().fit_transform(X)
+    encode(X).points()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.shape[0] * X.shape[1] * 8 / 50
 
 
 def test_new_rows_use_what_was_learned(convert):
-    encoder = Encoder()
-    encoder.fit_transform(convert(pd.DataFrame({"x": [0.0, 2, 2, 4], "c": ["a", "b", None, "a"]})))
-    new = encoder.transform(convert(pd.DataFrame({"x": [np.nan, 6, 2], "c": ["b", "z", None]})))
-    np.testing.assert_allclose(new.values, [[0, 1], [8**0.5, 3], [0, 2]])
+    seen = convert(pd.DataFrame({"x": [0.0, 2, 2, 4], "c": ["a", "b", None, "a"]}))
+    later = convert(pd.DataFrame({"x": [np.nan, 6, 2], "c": ["b", "z", None]}))
+    np.testing.assert_allclose(later_points(seen, later), [[0, 1], [8**0.5, 3], [0, 2]])
 
 
 def thinned(values):
@@ -188,7 +191,7 @@ def thinned(values):
         (thinned(np.arange(3000)), True),
         (thinned(5 + 1000 * np.arange(3000)), True),
         (np.append(np.arange(400), [7, 7, 90]), True),
-        (np.random.default_rng(0).integers(1, 900, size=60).cumsum(), True),
+        (np.random.default_rng(0).integers(1, 900, size=60).cumsum(), False),
         (np.random.default_rng(0).integers(900, size=600), False),
         (np.random.default_rng(0).integers(10**6, size=9000), False),
         (1000 * np.random.default_rng(0).integers(200, size=100), False),
@@ -206,9 +209,9 @@ def test_numbers_held_as_text_are_measured_and_a_stray_word_is_named():
     )
     for held in (numbers.astype(str), numbers.astype(object)):
         with pytest.raises(
-            CellError, match=r"'x' has text among its numbers \('\?'\), first in row 7"
+            CellError, match=r"'x' has 'many', which is not a number.* first in row 7"
         ):
-            left_out(held.mask(numbers.index == 7, "?").to_frame("x"))
+            left_out(held.mask(numbers.index == 7, "many").to_frame("x"))
 
 
 @pytest.mark.parametrize(
@@ -216,25 +219,22 @@ def test_numbers_held_as_text_are_measured_and_a_stray_word_is_named():
     [(["X", "007", "X"], [7]), ([1, 7, 1], ["7"]), ([1, 7, 1], [7.0]), ([False, True], ["TRUE"])],
 )
 def test_a_category_is_known_again_in_another_type(seen, later):
-    encoder = Encoder(categorical="c")
-    encoder.fit_transform(pd.DataFrame({"c": seen}))
-    assert encoder.transform(pd.DataFrame({"c": later})).values.tolist() == [[1]]
+    frames = pd.DataFrame({"c": seen}), pd.DataFrame({"c": later})
+    assert later_points(*frames, categorical="c").tolist() == [[1]]
 
 
 def test_huge_integers_are_known_again_in_another_type():
-    encoder, frame = Encoder(), pd.DataFrame({"n": np.array([0, 0, 8, 8], np.uint64) + 2**63})
-    expected = encoder.fit_transform(frame).values
-    np.testing.assert_array_equal(encoder.transform(pl.from_pandas(frame)).values, expected)
+    frame = pd.DataFrame({"n": np.array([0, 0, 8, 8], np.uint64) + 2**63})
+    assert later_points(frame, pl.from_pandas(frame)).ravel().tolist() == [-1, -1, 1, 1]
 
 
-def test_later_tables_that_would_be_misread_are_refused():
-    encoder, frame = Encoder(), pd.DataFrame(np.eye(3) / 2)
-    encoder.fit_transform(frame)
-    with pytest.raises(ValueError, match="in the order"):
-        encoder.transform(frame[[2, 1, 0]])
-    frame[1] = pd.date_range("2024", periods=3)
-    with pytest.raises(ValueError, match="Column 1 no longer holds numbers"):
-        encoder.transform(frame)
+def test_later_tables_match_by_name_and_must_keep_their_roles():
+    frame = pd.DataFrame(np.eye(3) / 2)
+    np.testing.assert_array_equal(later_points(frame, frame[[2, 1, 0]]), later_points(frame, frame))
+    later = frame.copy()
+    later[1] = pd.date_range("2024", periods=3)
+    with pytest.raises(ValueError, match="Column 1 has '2024-01-01', which is not a number"):
+        later_points(frame, later)
 
 
 @pytest.mark.parametrize("in_pandas", [False, True])

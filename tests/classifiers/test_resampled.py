@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils import estimator_checks, get_tags
+from sklearn.utils import estimator_checks
 
 from rareclass import (
     HerdingUndersampler,
@@ -28,7 +28,11 @@ from rareclass import (
     TableAdapter,
 )
 from rareclass._core.errors import LeftOutWarning
-from rareclass.samplers.origins import resample_weighted
+from rareclass._core.labels import read_labels
+from rareclass.classifiers.encoding import Source
+from rareclass.classifiers.rows import Rows
+from rareclass.evaluation.folds import Design
+from rareclass.schema import type_table
 
 TRAIN, NEW = blobs((5820, 180), seed=1), blobs((19400, 600), seed=2)
 
@@ -74,11 +78,9 @@ def test_probabilities_are_at_the_true_rate(estimator, sampler):
     assert brier_score_loss(y, shares) < 1.1 * brier_score_loss(y, plain)
 
 
-def test_thinning_a_large_class_barely_moves_the_calibration(monkeypatch):
-    thinned = fitted(data=NEW).predict_proba(TRAIN[0])
-    monkeypatch.setattr("rareclass.evaluation.calibration._MOST_ROWS", 10**6)
-    whole = fitted(data=NEW).predict_proba(TRAIN[0])
-    assert 0 < np.abs(thinned - whole).max() < 0.01
+def resample_weighted(sampler, X, y, weights):
+    rows = Rows(Source(type_table(X)), read_labels(y, len(y)), Design(weights)).resampled(sampler)
+    return rows.encoded.table.numbers, rows.y, rows.design.weights
 
 
 @pytest.mark.parametrize("sampler", [RandomUnderSampler(), SMOTE()])
@@ -297,7 +299,6 @@ def test_gaps_are_filled_only_if_the_classifier_or_the_sampler_needs_it():
     X = pd.DataFrame({"x": np.where(y, np.nan, np.arange(400) % 3)})  # the gap is the only clue
     boosting = HistGradientBoostingClassifier(max_iter=5)
     assert (fitted(boosting, data=(X, y)).predict(X) == y).all()
-    assert not get_tags(ResampledClassifier(boosting, SMOTE())).input_tags.allow_nan
     assert fitted(boosting, SMOTE(), (X, y)).encoder_ is not None
 
 

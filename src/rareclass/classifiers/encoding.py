@@ -55,7 +55,7 @@ class Encoding:
             return cls(needs, source.table.schema, view)
         if (columns := columns_of(source.given)) is None:
             return cls(needs, None)
-        unused = set(columns.positions(dropped, "ignore"))
+        unused = set() if needs.counts_columns else set(columns.positions(dropped, "ignore"))
         kept = [at for at in range(len(columns.names)) if at not in unused]
         return cls(needs, None, None, columns.names, kept)
 

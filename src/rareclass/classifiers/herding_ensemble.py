@@ -21,7 +21,13 @@ from rareclass._kernels.herding import herded_subsets
 from rareclass.classifiers.base import TableClassifier
 from rareclass.classifiers.encoding import Encoding, Source, as_table
 from rareclass.classifiers.extra_trees import LeanExtraTrees, as_tree_input
-from rareclass.classifiers.inspecting import needs_of_parts, parts_of, prepares_tables, steps_of
+from rareclass.classifiers.inspecting import (
+    needs_of,
+    needs_of_parts,
+    parts_of,
+    prepares_tables,
+    steps_of,
+)
 from rareclass.classifiers.learner import Learner, split_params
 from rareclass.classifiers.rows import Rows
 from rareclass.evaluation.calibration import TREE_SOFTENING, Calibration, calibrate, raw_scores
@@ -158,9 +164,10 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         table = encode(cells, self.standardize, self.ignore, self.categorical)
         record_columns(self, table.table.schema)
         self.left_out_, source = table.distances.left_out, Source(table.table, X, is_final)
-        needs = Needs("given" if is_final else "trees")
-        if self.estimator is not None and not is_final:
-            needs = needs_of_parts(self.estimator_, self.n_features_in_, fit_params)
+        needs = Needs("trees")
+        if self.estimator is not None:
+            judge = needs_of if is_final else needs_of_parts
+            needs = judge(self.estimator_, self.n_features_in_, fit_params)
         self._encoding = Encoding.fit(source, needs, self.ignore)
         design = Design.read(len(table), fit_params.pop("sample_weight", None), None, None)
         by_row, params = split_params(fit_params, len(table))

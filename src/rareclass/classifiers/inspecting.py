@@ -27,7 +27,8 @@ _MOST_NATIVE_LEVELS = 64  # on more, boosted trees overfit, and level rates do b
 
 def needs_of(estimator: Any, n_columns: int, fit_params: Mapping[str, Any]) -> Needs:
     if prepares_tables(estimator):
-        return Needs("given")
+        is_fitted = any(isinstance(each, FrozenEstimator) for each in parts_of(estimator))
+        return Needs("given", counts_columns=is_fitted)
     if hasattr(estimator, "reads_typed_tables"):
         return _needs_of_ours(estimator)
     return needs_of_parts(estimator, n_columns, fit_params)

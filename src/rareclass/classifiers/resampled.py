@@ -177,11 +177,11 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         sampler, self.encoder_ = self.sampler, None
         is_ours = isinstance(sampler, TableSampler)
         standardize = getattr(sampler, "standardize", True)
-        if needs_of(self.estimator, 0, {}).view == "given":
+        if (needs := needs_of(self.estimator, 0, {})).view == "given":
             validate_data(self, X, skip_check_array=True)
             table = self._typed(as_table(X)) if is_ours and not sampler.is_blind else None
             source = Source(table, X, True, standardize)
-            return source, Encoding.fit(source, Needs("given"), self.ignore)
+            return source, Encoding.fit(source, needs, self.ignore)
         table = self._typed(X)
         record_columns(self, table.schema)
         needs = self._needs(table, fit_params, may_be_plain=table is not X)

@@ -39,7 +39,7 @@ class Design:
         )
 
     def take(self, rows: Integers) -> "Design":
-        arrays = (self.weights, self.groups, self.time)
+        arrays: tuple[Any, ...] = (self.weights, self.groups, self.time)
         weights, groups, time = (None if each is None else each[rows] for each in arrays)
         others = {key: take_rows(each, rows) for key, each in self.others.items()}
         return Design(weights, groups, time, others)

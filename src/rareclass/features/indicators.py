@@ -38,7 +38,9 @@ class Indicators:
 
     def names(self, columns: Sequence[str], levels: Sequence[Sequence[object]]) -> list[str]:
         triples = zip(columns, levels, self.levels, strict=True)
-        return [f"{name}={known[code]}" for name, known, codes in triples for code in codes]
+        return [
+            f"{name}={known[code]}" for name, known, codes in triples for code in map(int, codes)
+        ]
 
 
 def _commonest(counts: Integers, most: int | None) -> np.ndarray:

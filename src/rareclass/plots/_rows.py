@@ -16,7 +16,6 @@ from rareclass._core.labels import Labels, read_labels
 from rareclass._core.parameters import check_positive
 from rareclass._kernels.points import Points, stack
 from rareclass.diagnosis.findings import percent
-from rareclass.features.distances import Encoder
 from rareclass.features.potential import mutual_class_potential
 from rareclass.plots import _style as style
 from rareclass.plots._plane import Plane, thinned
@@ -65,16 +64,14 @@ def potential(
     spread = getattr(sampler, "gamma", _VISIBLE_GAMMA) if gamma is None else gamma
     check_positive(spread, "gamma")
     settings = ("standardize", "ignore", "categorical")
-    plane = Plane(
-        X, Encoder(**{at: getattr(sampler, at) for at in settings if hasattr(sampler, at)})
-    )
+    plane = Plane(X, **{at: getattr(sampler, at) for at in settings if hasattr(sampler, at)})
     labels = read_labels(y, len(plane.points))
     rarest = labels.positive()
     points, is_rare = plane.points, labels.codes == rarest
     is_removed, new, is_new_rare = np.zeros(len(points), bool), points.part(0, 0), is_rare[:0]
     if sampler is not None:
         X_after, y_after = clone(sampler).fit_resample(X, y)
-        after = plane.encoder.transform(X_after)
+        after = plane.points_of(X_after)
         labels_after = read_labels(y_after, len(after))
         is_rare_after = (labels_after.classes == labels.classes[rarest])[labels_after.codes]
         is_removed, is_new = _changes(points, is_rare, after, is_rare_after)
@@ -114,7 +111,7 @@ def minority_types(
     types : Series, optional
         A result of `rareclass.minority_types`. Rare rows that it lacks are not drawn.
     """
-    plane = Plane(X, Encoder())
+    plane = Plane(X)
     labels = read_labels(y, len(plane.points))
     types = diagnosis.minority_types(X, y) if types is None else types
     rows = types.index.to_numpy()

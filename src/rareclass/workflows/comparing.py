@@ -81,7 +81,7 @@ def compare_files(
     return Compared(result, [pair for data in read.values() for pair in data.similar_labels])
 
 
-def _as_dataset(data: Labelled, positive: str | None, beside: dict[str, str]) -> Dataset:
+def _as_dataset(data: Labelled, positive: str | None, beside: dict[str, Any]) -> Dataset:
     names = dict.fromkeys([*data.features, *beside.values()])
     parsed = data.table.parse([*names], data.categorical)
     X = pd.DataFrame({name: column.values for name, column in parsed.items()})
