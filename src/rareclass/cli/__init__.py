@@ -1,12 +1,13 @@
 """The `rareclass` command. Each subcommand parses, calls the library and prints."""
 
-import atexit
-import gc
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from functools import wraps
 from io import TextIOWrapper
+from typing import Any
 
 from cyclopts import App, Parameter
 
@@ -17,6 +18,25 @@ from rareclass.cli.diagnose import diagnose
 from rareclass.cli.methods import methods
 from rareclass.cli.resample import resample
 
+
+def _keeping_data_apart(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with its summary on standard error if a file goes to standard output."""
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        outputs = filter(None, map(options.get, ("output", "report")))
+        with redirect_stdout(sys.stderr if any(map(_is_standard_output, outputs)) else sys.stdout):
+            command(*arguments, **options)
+
+    return run
+
+
+def _is_standard_output(path: str) -> bool:
+    from rareclass.tables.atomic import open_descriptor
+
+    return path != os.devnull and open_descriptor(path) == 1
+
+
 app = App(
     name="rareclass",
     help="Classification for when the class that matters is rare.",
@@ -26,16 +46,13 @@ app = App(
 )
 _COMMANDS: list[Callable[..., None]] = [diagnose, compare, classify, resample, methods]
 for place, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=place)
+    app.command(_keeping_data_apart(command), sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a label may be beyond the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     if arguments is None:  # the process is ours
-        # The collector would search the libraries' objects again and again as they load and exit.
-        gc.set_threshold(1_000_000)
-        atexit.register(gc.freeze)
         # In a read-only home, Matplotlib complains of a cache that a report does well without.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
     try:

@@ -68,8 +68,10 @@ def classify(
     predict_sheet
         The sheet of the new rows, if it is not the one that --sheet names.
     """
-    known = reading.read(train)
-    new = replace(reading, sheet=predict_sheet or reading.sheet).read(predict)
+    known = reading.read(train, target)
+    new = replace(reading, sheet=predict_sheet or reading.sheet).read_new_rows(
+        predict, known, target
+    )
 
     from rareclass.workflows.classifying import classify_file
 

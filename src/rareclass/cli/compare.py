@@ -67,7 +67,7 @@ def compare(
     jobs
         How many processes to use. By default, one for each core.
     """
-    metric, tables = find_metric(metric), [reading.read(file) for file in files]
+    metric, tables = find_metric(metric), [reading.read(file, target) for file in files]
 
     from rareclass.cli.printing import note_similar_labels, say
     from rareclass.workflows.comparing import compare_files

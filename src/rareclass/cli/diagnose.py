@@ -34,7 +34,7 @@ def diagnose(
 
     if report is not None:
         check_output(report, [file])
-    table = reading.read(file)
+    table = reading.read(file, target)
 
     from rareclass.workflows.diagnosing import diagnose_file
 

@@ -24,11 +24,11 @@ Time = Annotated[
 ]
 _Columns = Annotated[Sequence[str], Parameter(show_default=False)]
 Ignore = Annotated[
-    _Columns, Parameter(help="A column to leave out of models and distances. May be repeated.")
+    _Columns, Parameter(help="Columns to leave out of models and distances, with commas between.")
 ]
 Categorical = Annotated[
     _Columns,
-    Parameter(help="A column to treat as categories, such as numeric codes. May be repeated."),
+    Parameter(help="Columns to treat as categories, such as numeric codes. Likewise with commas."),
 ]
 Report = Annotated[
     str | None, Parameter(help="Also write a self-contained HTML page to this file.")
@@ -56,17 +56,32 @@ class Reading:
         The text encoding, if it is misjudged.
     sheet
         The name or number of the sheet, if a workbook has several tables.
+    no_header
+        The file has no header. Its columns are called "column 1", "column 2" and so on.
     """
 
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
     encoding: str | None = None
     sheet: str | None = None
+    no_header: bool = False
 
-    def read(self, path: Path) -> "Table":
+    def read(self, path: Path, target: str | Sequence[str] | None) -> "Table":
         from rareclass.tables import read_table
 
-        return read_table(path, **vars(self))
+        options = dict(vars(self))
+        return read_table(path, header=not options.pop("no_header"), target=target, **options)
+
+    def read_new_rows(self, path: Path, known: "Table", target: str | None) -> "Table":
+        """Rows with the columns of `known`, whose target they may lack."""
+        new = self.read(path, known.names)
+        is_shorter = self.no_header and len(new.names) < len(known.names)
+        if is_shorter and target and known.find(target) != known.names[-1]:
+            raise ValueError(
+                f"{path} has fewer columns than {known.path}. Without a header they match by "
+                f"position, so fill the place of {target!r} with anything, such as a question mark."
+            )
+        return new
 
 
 AS_FOUND = Reading()

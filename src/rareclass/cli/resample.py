@@ -38,7 +38,7 @@ def resample(
     file
         The table to read. It is never changed.
     output
-        The file to write, in the input's format.
+        The file to write, in the input's format unless its name ends with .csv, .xlsx or .parquet.
     method
         One of those that `rareclass methods` lists.
     ratio
@@ -46,7 +46,7 @@ def resample(
     gamma
         For rbu and rbo, the spread of each row's influence, in standard deviations (0.05).
     """
-    table = reading.read(file)
+    table = reading.read(file, target)
 
     from rareclass.workflows.resampling import resample_file
 

@@ -200,7 +200,11 @@ def command(facts: Facts) -> str | None:
     words = ["rareclass", "compare", "./" * facts.origin.file.startswith("-") + facts.origin.file]
     for option, given in ({"target": facts.origin.target} | options | facts.origin.reading).items():
         for value in given if isinstance(given, list) else [given]:
-            words += [f"--{option}={value}"] if value.startswith("-") else [f"--{option}", value]
+            flag = f"--{option.replace('_', '-')}"
+            if isinstance(value, bool):
+                words.append(flag)
+            else:
+                words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
     return shlex.join(words)
 
 

@@ -16,7 +16,7 @@ class Origin:
 
     file: str
     target: str
-    reading: dict[str, str]
+    reading: dict[str, str | bool]
     unit: str  # what the file counts rows in: "line" or "row"
 
 

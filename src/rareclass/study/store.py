@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from rareclass.tables.atomic import PathLike, check_output
+from rareclass.tables.atomic import PathLike, check_output, is_stream
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"RaCl")
@@ -77,6 +77,8 @@ class Store:
 def open_store(path: PathLike) -> Iterator[Store]:
     """Creates the store if the file is absent or empty. Any other file is refused untouched."""
     check_output(path)
+    if is_stream(path):
+        raise ValueError(f"Cannot keep a store in {path}: it is not an ordinary file.")
     with _connected(Path(path)) as connection:
         _patiently(connection.executescript, _SCHEMA)
         yield Store(connection)

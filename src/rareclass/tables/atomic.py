@@ -3,8 +3,9 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,38 +20,70 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         target = _follow_links(path)
         if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
             raise TableError(f"The output {path} is a folder. Give a file name.")
+        given = Path(path)
+        if given.exists() and any(Path(each).exists() and given.samefile(each) for each in inputs):
+            raise TableError(f"The output {path} is the input file. Give another name.")
+        if is_stream(path):
+            return
         if not target.parent.is_dir():
             raise TableError(f"Cannot write {path}: the folder {target.parent} does not exist.")
         if not os.access(target.parent, os.W_OK | os.X_OK):
             raise TableError(f"Cannot write {path}: the folder {target.parent} is not writable.")
-        if not target.exists():
-            return
-        if any(Path(each).exists() and target.samefile(each) for each in inputs):
-            raise TableError(f"The output {path} is the input file. Give another name.")
-        if not target.is_file():
-            raise TableError(f"Cannot write {path}: it is not an ordinary file.")
-        if not os.access(target, os.W_OK):
+        if target.exists() and not os.access(target, os.W_OK):
             raise TableError(f"Cannot write {path}: it is read-only.")
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether `path` is a pipe, a device or a file that the shell has opened for this process."""
+    return open_descriptor(path) is not None or (Path(path).exists() and not Path(path).is_file())
+
+
+def open_descriptor(path: PathLike) -> int | None:
+    """The descriptor that leads to `path`: 1 for standard output, 2, or 3 for `/dev/fd/3`."""
+    name = Path(path).name
+    named = [int(name)] if name.isdecimal() and Path(path).parent.match("*/fd") else []
+    for descriptor in (1, 2, *named):
+        with suppress(OSError):
+            if os.path.samestat(Path(path).stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 @contextmanager
 def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[BinaryIO]:
-    """A stream whose content replaces `path` only if the block ends without an exception."""
+    """A stream whose content goes to `path` only if the block ends without an exception."""
     check_output(path, inputs)
+    with _explaining_failure(path), (_appending if is_stream(path) else _renaming)(path) as stream:
+        yield stream
+
+
+@contextmanager
+def _renaming(path: PathLike) -> Iterator[BinaryIO]:
     target = _follow_links(path)
     # Not `tempfile`, whose files only their owner can read.
     draft = target.with_name(f".rareclass-{secrets.token_hex(8)}.tmp")
-    with _explaining_failure(path):
-        try:
-            with draft.open("xb") as stream:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _appending(path: PathLike) -> Iterator[BinaryIO]:
+    """What a pipe has received cannot be taken back, so it gets nothing until all is ready."""
+    descriptor = open_descriptor(path)
+    # Opening /dev/stdout anew would lose the shell's place in the file behind it.
+    file = path if descriptor is None else os.dup(descriptor)
+    with open(file, "wb") as stream, tempfile.TemporaryFile() as draft:  # noqa: PTH123
+        yield draft
+        draft.seek(0)
+        shutil.copyfileobj(draft, stream)
 
 
 def _follow_links(path: PathLike) -> Path:
@@ -61,5 +94,7 @@ def _follow_links(path: PathLike) -> Path:
 def _explaining_failure(path: PathLike) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # The reader has had enough, as `head` does, which needs no message.
+        raise
     except OSError as error:
         raise TableError(f"Cannot write {path}: {error.strerror or error}.") from error

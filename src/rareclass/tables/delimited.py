@@ -1,9 +1,13 @@
 """CSV and TSV files."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
+from statistics import median_low
 
+import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,136 +18,135 @@ from rareclass.schema.missing import missing_among_values
 from rareclass.schema.names import check_names
 from rareclass.schema.numbers import NumberTexts
 from rareclass.schema.strings import matches
-from rareclass.tables.dialect import Dialect
-from rareclass.tables.header import SAMPLE_ROWS, check_header, find_header
+from rareclass.tables.dialect import Dialect, whole_text
+from rareclass.tables.header import SAMPLE_ROWS, HeaderChoice, Row, check_header
 from rareclass.tables.limits import check_width
-from rareclass.tables.records import Records, ragged, select
+from rareclass.tables.records import RecordWriter, parse_all, ragged
 from rareclass.tables.source import Format, LazyColumns, Positions, Source
-from rareclass.tables.text import Text, cut
+from rareclass.tables.text import TextForm
 
 _SEPARATORS = ",;\t|"
-_SEPARATOR_HINT = re.compile(rb'"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_SAMPLE_CHARACTERS = 30_000
+_SEPARATOR_HINT = re.compile(r'"?sep=([^\w\r\n"\x80-\U0010ffff])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
-class _Head:
-    above: bytes
-    header: str
-    below: bytes
+class Layout:
+    """What the start of a file says about all of it."""
+
     dialect: Dialect
-    n_used: int = 0
+    above: str
+    header: str  # empty if there is none
+    titles: Row
+    #: The number of fields in every row, with any spare ones at the end.
+    width: int
 
-    @property
-    def content(self) -> bytes:
-        return self.above + self.header.encode() + self.below
-
-    def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
+    def head(self, added: Mapping[str, pa.Array], n_used: int) -> str:
+        if not (added and self.header):
+            return self.above + self.header
         header = pa.array([self.header], pa.large_string())
         old = self.dialect.raw_fields(header).flatten()
-        opening = self.dialect.openings(old[self.n_used - 1 : self.n_used])
-        fields = [self.dialect.fields(pa.array([name]), opening) for name in columns]
-        header = self.dialect.extended(header, len(old) - self.n_used, fields)
-        return replace(self, header=header[0].as_py()).content
+        opening = self.dialect.openings(old[n_used - 1 : n_used])
+        fields = [self.dialect.fields(pa.array([name]), opening) for name in added]
+        return self.above + whole_text(self.dialect.extended(header, len(old) - n_used, fields))
 
 
-def read_delimited(text: Text) -> Source:
-    offsets = text.line_offsets()
-    first_lines = cut(text.content, offsets[: SAMPLE_ROWS + 1])
-    check_width(
-        1 + max(pc.max(pc.count_substring(first_lines, each)).as_py() for each in _SEPARATORS)
-    )
-    hint = _SEPARATOR_HINT.match(text.content)
+def scan_delimited(
+    blocks: Iterator[pa.Array], choose_header: HeaderChoice
+) -> tuple[Layout, Iterator[pa.RecordBatch]]:
+    """The layout, and batches of the data rows for `parse_batch`. Reads no further than needed."""
+    lines = next(blocks)
+    first_lines = lines[:SAMPLE_ROWS].to_pylist()
+    check_width(1 + max(line.count(each) for line in first_lines for each in _SEPARATORS))
+    hint = _SEPARATOR_HINT.match(first_lines[0])
     skipped = 1 if hint else 0
-    dialect = Dialect(hint[1].decode()) if hint else _detect_dialect(first_lines)
-    records, starts = dialect.records(text, offsets[skipped:])
-    starts = starts + skipped
-    filled = np.flatnonzero(~dialect.are_empty(records))
-    if len(filled) == 0:
+    dialect = Dialect(hint[1]) if hint else _detect_dialect(first_lines)
+    batches = dialect.records(chain([lines[skipped:]], blocks), 1 + skipped)
+    start = next(batches, None)
+    if start is None or not len(filled := np.flatnonzero(~dialect.are_empty(start["text"]))):
         raise TableError("The file is empty.")
 
-    sample = [dialect.split(record) for record in records.take(filled[:SAMPLE_ROWS]).to_pylist()]
-    at = find_header(sample)
-    header, body = filled[at], filled[at + 1 :]
-    check_header(sample[at], sample[at + 1 :], f"Line {starts[header] + 1}")
-    start, end = offsets[starts[header]], offsets[starts[header]] + len(records[header].as_buffer())
-    below = text.content[end : offsets[starts[body[0]]]] if len(body) else b""
-    head = _Head(text.content[:start], records[header].as_py(), below, dialect)
-    rows = Records(text, dialect, head, select(records, body), starts[body] + 1)
-    if (repeat := pc.index(rows.rows, records[header]).as_py()) >= 0:
-        raise TableError(f"Line {rows.lines[repeat]} repeats the header. Remove it.")
-    titles, n_names = sample[at], _count_names(sample[at])
-    width = max(n_names, rows.first_width())
-    # This pass finds ragged rows. The last column, which often holds the labels, comes with it.
-    wanted = [at for at in range(width) if at >= n_names - 1 or not titles[at]]
-    parsed = rows.parse(width, wanted, n_names)
-    positions = _name_columns(titles, parsed, rows.lines)
+    sample = dialect.split(start["text"].take(filled[:SAMPLE_ROWS]))
+    if (at := choose_header(sample)) is None:
+        top, header, width = filled[0], "", median_low(map(len, sample))
+        n_named = max(map(_count_filled, sample))
+        titles = [f"column {position + 1}" * (position < n_named) for position in range(width)]
+    else:
+        top, titles, body = filled[at], sample[at], sample[at + 1 :]
+        check_header(titles, body, f"Line {start['line'][top]}")
+        header = start["text"][top].as_py()
+        width = max(_count_filled(titles), median_low(map(len, body or [titles])))
+    above = "".join(first_lines[:skipped] + start["text"][:top].to_pylist())
+
+    def data_rows() -> Iterator[pa.RecordBatch]:
+        for batch in chain([start[top + bool(header) :]], batches):
+            if (repeat := pc.index(batch["text"], header).as_py()) >= 0:
+                raise TableError(f"Line {batch['line'][repeat]} repeats the header. Remove it.")
+            yield batch.filter(~dialect.are_empty(batch["text"]))
+
+    return Layout(dialect, above, header, titles, width), data_rows()
+
+
+def read_delimited(
+    form: TextForm, blocks: Iterator[pa.Array], choose_header: HeaderChoice
+) -> Source:
+    layout, batches = scan_delimited(blocks, choose_header)
+    records = pa.Table.from_batches(batches)
+    lines, titles, width = records["line"].to_numpy(), layout.titles, layout.width
+    parse = partial(parse_all, records, layout.dialect, width)
+    # This pass finds ragged rows and empty columns. The labels, which are all that some work
+    # needs, come with it: they are the column that was named, or most likely the last.
+    last = _count_filled(titles) - 1
+    wanted = [
+        at for at in range(width) if at >= last or not titles[at] or choose_header.knows(titles[at])
+    ]
+    parsed = parse(wanted)
+    rest = cache(lambda: parse([at for at in range(width) if at not in parsed]))
+    positions = _name_columns(titles, parsed, lines)
+    columns = LazyColumns(positions, lambda at: Cells(at, (parsed if at in parsed else rest())[at]))
     n_used = max(positions.values()) + 1
-    rows = replace(rows, head=replace(head, n_used=n_used), n_spare=width - n_used)
-    columns = _lazy_columns(rows, width, positions, parsed)
-    separator = dialect.separator if width > 1 else None
-    return Source(Format.DELIMITED, columns, rows.lines, rows, separator=separator)
+    head = partial(layout.head, n_used=n_used)
+    writer = RecordWriter(form, layout.dialect, head, records["text"], n_spare=width - n_used)
+    separator = layout.dialect.separator if width > 1 else None
+    return Source(Format.DELIMITED, columns, lines, writer, separator=separator)
 
 
-def _lazy_columns(
-    rows: Records, width: int, positions: dict[str, int], parsed: dict[int, pa.ChunkedArray]
-) -> LazyColumns:
-    """The first that is asked for, usually the labels, is parsed alone, and the rest together."""
-    is_first = True
-
-    def read(position: int) -> Cells:
-        nonlocal is_first
-        if position not in parsed:
-            wanted = [position] if is_first else list(set(positions.values()) - set(parsed))
-            parsed.update(rows.parse(width, wanted))
-        is_first = False
-        return Cells(position, parsed[position])
-
-    return LazyColumns(positions, read)
-
-
-def _detect_dialect(lines: pa.Array) -> Dialect:
-    sample = lines.to_pylist()
-    n_fitting = np.searchsorted(np.cumsum([len(line) for line in sample]), _SAMPLE_CHARACTERS)
-    text = "".join(line.rstrip("\r\n") + "\n" for line in sample[: max(n_fitting, 8)])
-    if _is_one_column(text):
+def _detect_dialect(first_lines: list[str]) -> Dialect:
+    lines = [line.rstrip("\r\n") for line in first_lines if line.strip(" \r\n")] or [""]
+    text = "\n".join(lines)[:_SAMPLE_CHARACTERS]
+    if not (candidates := _possible_separators(lines)):
         return Dialect(min(_SEPARATORS, key=text.count))
-    candidates = [each for each in _SEPARATORS if each in text]
-    if len(candidates) == 1 and "'" not in text:
-        return Dialect(candidates[0])
-    import clevercsv  # slower to import than a small file is to read
-
-    found = clevercsv.Detector().detect(text, delimiters=list(_SEPARATORS))
-    if found is None or not found.delimiter:
-        # Too few or too uneven lines to judge. A wrong choice shows as a ragged row.
-        return Dialect(max(_SEPARATORS, key=text.count))
-    filled = [line for line in text.split("\n") if line]
-    in_all = [each for each in _SEPARATORS if all(each in line for line in filled)]
-    if in_all and found.delimiter not in filled[0]:  # stray quotes have misled the detector
-        return Dialect(in_all[0])
+    found = clevercsv.Detector().detect(text, delimiters=candidates)
+    if found is None or found.delimiter not in candidates:
+        # The lines are too few or too uneven to judge. A wrong choice shows as a ragged row.
+        return Dialect(max(candidates, key=text.count))
     opens_a_field = re.search(f"(?m)(?:^|{re.escape(found.delimiter)}) *'", text)  # unlike O'Neil
     return Dialect(found.delimiter, "'" if found.quotechar == "'" and opens_a_field else '"')
 
 
-def _is_one_column(text: str) -> bool:
-    """Whether one name stands above values, whose commas and the like then separate nothing."""
-    name, *cells = [line for line in text.split("\n") if line.strip()] or [""]
-    if set(name) & set(_SEPARATORS):
-        return False
-    texts = pa.array([cell.strip(" ") for cell in cells], pa.string())
-    if "\t" not in text and (NumberTexts(texts).are_numbers | missing_among_values(texts)).all():
-        return True
-    # Below a title, a table has its separator in most lines, or at least in the last two.
-    holding = [[separator in cell for cell in cells] for separator in _SEPARATORS]
-    return not any(2 * sum(each) > len(each) or each[-2:] == [True, True] for each in holding)
+def _possible_separators(lines: list[str]) -> list[str]:
+    """Empty if one name stands above values, whose commas and the like then separate nothing."""
+    if in_all := [each for each in _SEPARATORS if all(each in line for line in lines)]:
+        return in_all
+    name, *rows = lines
+    if not set(name) & set(_SEPARATORS):
+        cells = pa.array([row.strip(" ") for row in rows], pa.string())
+        are_numbers = NumberTexts(cells).are_numbers | missing_among_values(cells)
+        # Below a title, a table has its separator in most lines, or at least in the last two.
+        holding = [[separator in row for row in rows] for separator in _SEPARATORS]
+        is_table = any(2 * sum(each) > len(each) or each[-2:] == [True, True] for each in holding)
+        if not is_table or (are_numbers.all() and "\t" not in "".join(rows)):
+            return []
+    return [each for each in _SEPARATORS if any(each in line for line in lines)]
 
 
-def _count_names(header: list[str]) -> int:
-    return max((position + 1 for position, name in enumerate(header) if name), default=1)
+def _count_filled(row: Row) -> int:
+    """The number of cells up to the last that holds something."""
+    return max((position + 1 for position, cell in enumerate(row) if cell), default=1)
 
 
 def _name_columns(
-    header: list[str], parsed: dict[int, pa.ChunkedArray], lines: Positions
+    header: Row, parsed: dict[int, pa.ChunkedArray], lines: Positions
 ) -> dict[str, int]:
     """Each column's position. One without a name counts if it holds something."""
     names = {}

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
 
@@ -11,7 +13,32 @@ from rareclass.schema.missing import SPELLINGS
 Row = Sequence[str]
 
 SAMPLE_ROWS = 100
+_MOST_ROWS_ABOVE = 20
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class HeaderChoice:
+    """Chooses the header among a file's first non-empty rows, by what the user has said."""
+
+    has_header: bool = True
+    known_names: Sequence[str] = ()
+
+    def __call__(self, rows: Sequence[Row]) -> int | None:
+        if not self.has_header:
+            return None
+        usual = find_header(rows)
+        n_known = [sum(map(self.knows, row)) for row in rows[:_MOST_ROWS_ABOVE]]
+        least = sum(map(self.knows, rows[usual])) + 1
+        better = [at for at, n in enumerate(n_known) if n >= least and _could_be_header(rows, at)]
+        return max(better, key=n_known.__getitem__, default=usual)
+
+    def knows(self, name: str) -> bool:
+        return _folded(name) in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(_folded, self.known_names)) - {""}
 
 
 def find_header(rows: Sequence[Row]) -> int:
@@ -43,7 +70,23 @@ def find_header(rows: Sequence[Row]) -> int:
 
 def check_header(header: Row, body: Sequence[Row], place: str) -> None:
     if _looks_like_data(header, body):
-        raise TableError(f"{place} looks like data, not a header. Put the columns' names above it.")
+        raise TableError(
+            f"{place} looks like data, not a header. "
+            "Put the columns' names above it, or give --no-header."
+        )
+
+
+def _could_be_header(rows: Sequence[Row], at: int) -> bool:
+    """A title may hold a column's name too, and so may data, if a class is given as the target."""
+    header, body = rows[at], [row for row in rows[at + 1 :] if row != rows[at]]
+    if not body or 2 * sum(map(bool, header)) <= sum(map(bool, body[0])):
+        return False
+    numeric = _numeric_columns(body)
+    if any(_is_word(_cell(header, j)) for j in numeric):
+        return True
+    others = [*rows[:at], *body]
+    recurs = any(name and _cell(row, j) == name for j, name in enumerate(header) for row in others)
+    return not (numeric or recurs)
 
 
 def _looks_like_data(header: Row, body: Sequence[Row]) -> bool:
@@ -64,6 +107,10 @@ def _looks_like_data(header: Row, body: Sequence[Row]) -> bool:
     keys = [(len(re.split("[.,]", name)[0]), name) for name in names]
     in_order = all(a < b for a, b in pairwise(keys)) or all(a > b for a, b in pairwise(keys))
     return any(recurs) or not in_order
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def _cell(row: Row, position: int) -> str:

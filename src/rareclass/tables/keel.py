@@ -1,8 +1,8 @@
 """KEEL `.dat` files: a header of `@attribute` lines, then `@data` and comma-separated rows."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +12,13 @@ from rareclass._core.errors import TableError
 from rareclass.schema.cells import Cells
 from rareclass.schema.names import check_names
 from rareclass.schema.strings import matches
-from rareclass.tables.dialect import Dialect
+from rareclass.tables.dialect import Dialect, whole_text
 from rareclass.tables.limits import check_width
-from rareclass.tables.records import Records, select
+from rareclass.tables.records import RecordWriter, parse_all
 from rareclass.tables.source import Format, Source
-from rareclass.tables.text import Text, cut
+from rareclass.tables.text import TextForm
 
-_START = re.compile(rb"(?:\s|[%#][^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+_START = re.compile(r"(?:\s|[%#][^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _KEYWORD = re.compile(r"\s*@(\w+)\s*(.*?)\s*", re.DOTALL)
 _ATTRIBUTE = re.compile(
     r"""(?P<name>'[^']+'|"[^"]+"|[^{]+?)"""
@@ -28,37 +28,25 @@ _ATTRIBUTE = re.compile(
 _COMMENT_OR_BLANK = r"(?s)[\s\x{feff}]*(?:%.*)?"
 
 
-@dataclass(frozen=True)
-class _Head:
-    lines: list[str]
-    dialect: Dialect
-    newline: str
-    #: The class column, if only its being last says so.
-    implied_output: str | None
+def _head(
+    lines: list[str], dialect: Dialect, implied_output: str | None, columns: Mapping[str, pa.Array]
+) -> str:
+    """`implied_output` is the class column, if only its being last says so."""
+    added = [f"@attribute {_quoted(name)} {_type_of(columns[name], dialect)}" for name in columns]
+    if added and implied_output:
+        added.append(f"@outputs {_quoted(implied_output)}")
+    at = max(i for i, line in enumerate(lines) if re.match(r"(?i)\s*@attr", line))
+    newline = lines[at].removeprefix(lines[at].rstrip("\r\n"))
+    return "".join([*lines[: at + 1], *(line + newline for line in added), *lines[at + 1 :]])
 
-    @property
-    def content(self) -> bytes:
-        return "".join(self.lines).encode()
 
-    def declaring(self, columns: Mapping[str, pa.Array]) -> bytes:
-        added = [
-            f"@attribute {_quoted(name)} {self._type_of(values)}"
-            for name, values in columns.items()
-        ]
-        if self.implied_output:
-            added.append(f"@outputs {_quoted(self.implied_output)}")
-        at = 1 + max(i for i, line in enumerate(self.lines) if re.match(r"(?i)\s*@attr", line))
-        lines = [*self.lines[:at], *(line + self.newline for line in added), *self.lines[at:]]
-        return "".join(lines).encode()
-
-    def _type_of(self, values: pa.Array) -> str:
-        if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
-            low, high = (bound.as_py() for bound in pc.min_max(values).values())
-            kind = "integer" if pa.types.is_integer(values.type) else "real"
-            return kind if low is None else f"{kind} [{low}, {high}]"
-        levels = values.cast(pa.string()).drop_null().unique().sort()
-        fields = self.dialect.fields(levels).to_pylist()
-        return f"{{{', '.join(fields)}}}"
+def _type_of(values: pa.Array, dialect: Dialect) -> str:
+    if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+        low, high = (bound.as_py() for bound in pc.min_max(values).values())
+        kind = "integer" if pa.types.is_integer(values.type) else "real"
+        return kind if low is None else f"{kind} [{low}, {high}]"
+    levels = values.cast(pa.string()).drop_null().unique().sort()
+    return f"{{{', '.join(dialect.fields(levels).to_pylist())}}}"
 
 
 def _quoted(name: str) -> str:
@@ -66,13 +54,12 @@ def _quoted(name: str) -> str:
     return name if re.fullmatch(r"[\w.-]+", name) else quote + name + quote
 
 
-def is_keel(text: Text) -> bool:
-    return _START.match(text.content) is not None
+def is_keel(first_lines: pa.Array) -> bool:
+    return _START.match(whole_text(first_lines)) is not None
 
 
-def read_keel(text: Text) -> Source:
-    offsets = text.line_offsets()
-    lines = cut(text.content, offsets)
+def read_keel(form: TextForm, blocks: Iterable[pa.Array]) -> Source:
+    lines = pa.concat_arrays(list(blocks))
     is_data_mark = matches(lines, r"(?i)\s*@data\s*")
     if not is_data_mark.any():
         raise TableError("This KEEL file has no @data line.")
@@ -83,17 +70,18 @@ def read_keel(text: Text) -> Source:
     check_names(names)
 
     body = n_head + np.flatnonzero(~matches(lines[n_head:], _COMMENT_OR_BLANK))
-    rows = select(lines, body)
+    rows = lines.take(body)
     dialect = Dialect(",", "'" if matches(rows, r"(?s)(?:.*,)? *'.*").any() else '"')
-    missing_mark = "<null>" if b"<null>" in text.content else "?"
-    head = _Head(lines[:n_head].to_pylist(), dialect, text.newline, None if outputs else names[-1])
-    records = Records(text, dialect, head, rows, body + 1, missing_mark)
-    cells = records.parse(len(names), range(len(names)))
+    missing_mark = "<null>" if "<null>" in whole_text(lines) else "?"
+    head = partial(_head, lines[:n_head].to_pylist(), dialect, None if outputs else names[-1])
+    records = pa.table({"text": rows, "line": body + 1})
+    cells = parse_all(records, dialect, len(names), range(len(names)))
+    writer = RecordWriter(form, dialect, head, records["text"], missing_mark)
     columns = {
         name: Cells(position, cells[position], categories is None, categories)
         for position, (name, categories) in enumerate(attributes)
     }
-    return Source(Format.KEEL, columns, records.lines, records, _target(names, outputs), ".", ",")
+    return Source(Format.KEEL, columns, body + 1, writer, _target(names, outputs), ".", ",")
 
 
 def _read_header(lines: list[str]) -> tuple[list[tuple[str, tuple[str, ...] | None]], list[str]]:
@@ -106,10 +94,10 @@ def _read_header(lines: list[str]) -> tuple[list[tuple[str, tuple[str, ...] | No
         keyword, rest = (found[1].lower(), found[2]) if found else ("", "")
         if keyword == "attribute" and (attribute := _ATTRIBUTE.fullmatch(rest)):
             listed = attribute["categories"]
-            categories = None if listed is None else tuple(_items(listed))
+            categories = None if listed is None else tuple(_items(listed, number))
             attributes.append((attribute["name"].strip("'\" \t"), categories))
         elif keyword in ("output", "outputs"):
-            outputs += _items(rest)
+            outputs += _items(rest, number)
         elif keyword not in ("relation", "input", "inputs"):
             raise TableError(f"Line {number} is not a KEEL header line: {line.strip()[:80]!r}.")
     if not attributes:
@@ -117,9 +105,13 @@ def _read_header(lines: list[str]) -> tuple[list[tuple[str, tuple[str, ...] | No
     return attributes, outputs
 
 
-def _items(listed: str) -> list[str]:
+def _items(listed: str, line: int) -> list[str]:
     quote = "'" if re.search(r"(?:^|,)\s*'", listed) else '"'
-    return Dialect(",", quote).split(listed.replace("\t", " "))
+    try:
+        (items,) = Dialect(",", quote).split(pa.array([listed.replace("\t", " ")]))
+    except pa.ArrowInvalid:
+        raise TableError(f"A quote that opens on line {line} is never closed.") from None
+    return list(filter(None, items))
 
 
 def _target(names: list[str], outputs: list[str]) -> str | None:

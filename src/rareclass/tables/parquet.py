@@ -1,8 +1,9 @@
 """Parquet files, whose schema and values pass through unchanged."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,16 +14,54 @@ import pyarrow.parquet as pq
 from rareclass._core.errors import TableError
 from rareclass.schema.cells import Cells
 from rareclass.schema.names import check_names
-from rareclass.tables.parquet_size import check_size
-from rareclass.tables.source import Change, Format, NewRows, Positions, Source
+from rareclass.tables import limits
+from rareclass.tables.arrays import ArrayWriter, takeable
+from rareclass.tables.source import BATCH_ROWS, Format, Source
 
-_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+# These programs keep a copy of the schema in the metadata, and trust it over the file's own.
+_SCHEMA_COPIES = (
+    b"org.apache.spark.sql.parquet.row.metadata",
+    b"parquet.avro.schema",
+    b"avro.schema",
+    b"iceberg.schema",
+)
+
+
+def scan_parquet(file: pa.NativeFile) -> pa.RecordBatchReader:
+    """Batches of all rows, with INT96 timestamps in the finest unit that can hold them."""
+    fine, coarse = (pq.ParquetFile(file, coerce_int96_timestamp_unit=unit) for unit in ("ns", "us"))
+    chosen = fine
+    if paths := _int96_paths(fine):
+        schema = fine.read_row_groups([], paths).schema
+        try:
+            for batch in coarse.iter_batches(BATCH_ROWS, columns=paths):
+                batch.cast(schema)
+        except pa.ArrowInvalid:  # Read as nanoseconds, the year 9999 would overflow silently.
+            chosen = coarse
+    return pa.RecordBatchReader.from_batches(chosen.schema_arrow, chosen.iter_batches(BATCH_ROWS))
+
+
+def save_parquet(
+    stream: BinaryIO,
+    batches: pa.RecordBatchReader,
+    original: pa.Schema | None = None,
+    as_int96: bool = False,
+) -> None:
+    schema = batches.schema
+    if schema.metadata and schema != original:
+        kept = {key: value for key, value in schema.metadata.items() if key not in _SCHEMA_COPIES}
+        schema = schema.with_metadata(kept)
+    with pq.ParquetWriter(stream, schema, use_deprecated_int96_timestamps=as_int96) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
 
 
 def read_parquet(data: bytes) -> Source:
+    file = pa.BufferReader(data)
     try:
-        check_size(data)
-        table, index = _with_index_as_columns(pq.ParquetFile(pa.BufferReader(data)).read())
+        _check_size(file)
+        batches, as_int96 = scan_parquet(file), bool(_int96_paths(pq.ParquetFile(file)))
+        table, index = _with_index_as_columns(batches.read_all())
         table.validate(full=True)
     except MemoryError:
         raise
@@ -36,8 +75,55 @@ def read_parquet(data: bytes) -> Source:
     if not (names and len(table)):
         raise TableError("The file has no rows." if names else "The file is empty.")
     check_names(list(names.values()))
-    columns = {name: Cells(at, stored=_takeable(table[at])) for at, name in names.items()}
-    return Source(Format.PARQUET, columns, np.arange(1, len(table) + 1), _Writer(table, index))
+    columns = {name: Cells(at, stored=takeable(table[at])) for at, name in names.items()}
+    save = partial(save_parquet, original=batches.schema, as_int96=as_int96)
+    return Source(
+        Format.PARQUET, columns, np.arange(1, len(table) + 1), ArrayWriter(table, save, index)
+    )
+
+
+def _int96_paths(file: pq.ParquetFile) -> list[str]:
+    return [column.path for column in file.schema if column.physical_type == "INT96"]
+
+
+def _check_size(file: pa.NativeFile) -> None:
+    """A few bytes can stand for any number of values, so they are counted before any is kept."""
+    metadata = pq.read_metadata(file)
+    limits.check_width(metadata.num_columns)
+    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+    n_values = [
+        sum(each.column(at).num_values for each in groups) for at in range(metadata.num_columns)
+    ]
+    limits.check_cells(sum(n_values), limits.MOST_PARQUET_CELLS)
+    # The length of a column is positive only for bytes of a fixed length.
+    n_bytes = sum(
+        n * max(each.length, 0) for n, each in zip(n_values, metadata.schema, strict=True)
+    )
+    limits.check_unpacked(n_bytes, limits.MOST_PARQUET_TEXT_BYTES)
+    for values in _text_batches(file, metadata):
+        n_bytes += _size(values)
+        limits.check_unpacked(n_bytes, limits.MOST_PARQUET_TEXT_BYTES)
+
+
+def _text_batches(file: pa.NativeFile, metadata: pq.FileMetaData) -> Iterator[pa.Array]:
+    """As dictionaries, which hold a repeated value once, or else a few rows at a time."""
+    texts = [at for at, each in enumerate(metadata.schema) if each.physical_type == "BYTE_ARRAY"]
+    plain = pq.ParquetFile(file, metadata=metadata)
+    coded = pq.ParquetFile(file, metadata=metadata, read_dictionary=texts)
+    for group, at in product(range(metadata.num_row_groups), texts):
+        column, chunk = metadata.schema.column(at), metadata.row_group(group).column(at)
+        reader, n_rows, size = coded, 2**20, chunk.total_uncompressed_size
+        if "DELTA" in str(chunk.encodings) or column.logical_type.type == "JSON" or size >= 2**31:
+            reader, n_rows = plain, max(8, 10**8 // max(size, 1))
+        yield from (batch[0] for batch in reader.iter_batches(n_rows, [group], [column.path]))
+
+
+def _size(values: pa.Array) -> int:
+    if isinstance(values, pa.DictionaryArray):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_size, values.flatten()))
+    return _size(values.values) if pa.types.is_nested(values.type) else values.nbytes
 
 
 def _with_index_as_columns(table: pa.Table) -> tuple[pa.Table, list[str]]:
@@ -66,66 +152,3 @@ def _with_index_as_columns(table: pa.Table) -> tuple[pa.Table, list[str]]:
     table = table.replace_schema_metadata(table.schema.metadata | metadata)
     unnamed = [name for name in index if name.startswith("__index_level_")]
     return table, [name for name in unnamed if name in table.column_names]
-
-
-@dataclass(frozen=True)
-class _Writer:
-    table: pa.Table
-    index: list[str]
-
-    def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        changes = {} if new_rows is None else {**new_rows.changes, **self._labels(new_rows)}
-        sources = rows if new_rows is None else np.concatenate([rows, new_rows.seeds])
-        fields, columns = [], []
-        for position, field in enumerate(self.table.schema):
-            cells, chosen = _takeable(self.table[position]), sources
-            if position in changes:
-                where, values = changes[position]
-                chosen = sources.copy()
-                chosen[len(rows) :][where] = len(cells) + np.arange(where.sum())
-                added = _in_type(values.filter(where), cells, field.name)
-                cells = pa.chunked_array([*cells.chunks, added])
-            columns.append(cells.take(chosen).cast(field.type))
-            fields.append(field.with_nullable(field.nullable or columns[-1].null_count > 0))
-        schema = pa.schema(fields, self.table.schema.metadata)
-        pq.write_table(pa.table(columns, schema=schema), stream)
-
-    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        table = self.table
-        for name, values in columns.items():
-            table = table.append_column(name, values)
-        pq.write_table(table, stream)
-
-    def _labels(self, new_rows: NewRows) -> dict[int, Change]:
-        """New rows continue an index of integers, and are missing from any other."""
-        n_new, changes = len(new_rows.seeds), {}
-        for name in self.index:
-            labels = pa.nulls(n_new)
-            if self.table[name].type == pa.int64():
-                labels = pa.array(np.arange(n_new) + (pc.max(self.table[name]).as_py() or 0) + 1)
-            changes[self.table.column_names.index(name)] = Change(np.ones(n_new, bool), labels)
-        return changes
-
-
-def _takeable(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return cells.cast(_VIEWS[cells.type]) if cells.type in _VIEWS else cells
-
-
-def _in_type(values: pa.Array, cells: pa.ChunkedArray, name: str) -> pa.Array:
-    kind = cells.type
-    if values.null_count == len(values):
-        return pa.nulls(len(values), kind)
-    try:
-        if pa.types.is_dictionary(kind):  # one dictionary, so that its order stands
-            known = cells.combine_chunks().dictionary
-            values = values.cast(kind.value_type)
-            known = pa.concat_arrays([known, values.drop_null()]).unique()
-            codes = pc.index_in(values, known).cast(kind.index_type)
-            return pa.DictionaryArray.from_arrays(codes, known, ordered=kind.ordered)
-        if pa.types.is_decimal(kind) and pa.types.is_integer(values.type):
-            values = values.cast(pa.string())
-        return values.cast(kind)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise TableError(
-            f"Column {name!r} holds {kind}, and a new value does not: {error}"
-        ) from None

@@ -1,6 +1,9 @@
 """Opening a file and choosing its format."""
 
+import io
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -8,10 +11,11 @@ from rareclass._core.errors import TableError
 from rareclass.tables.atomic import PathLike
 from rareclass.tables.compression import GZIP_SIGNATURE, unpack
 from rareclass.tables.delimited import read_delimited
+from rareclass.tables.header import HeaderChoice
 from rareclass.tables.keel import is_keel, read_keel
 from rareclass.tables.source import Source
 from rareclass.tables.table import Table
-from rareclass.tables.text import Text
+from rareclass.tables.text import TextForm
 
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password",
@@ -30,6 +34,8 @@ def read_table(
     dates: Literal["dmy", "mdy"] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool = True,
+    target: str | Sequence[str] | None = None,
 ) -> Table:
     """Read a CSV, TSV, KEEL, .xlsx or Parquet file, gzipped or not. Its content decides which.
 
@@ -44,6 +50,11 @@ def read_table(
         A Python codec name. By default the encoding is detected.
     sheet : str, optional
         In a workbook with several tables, the sheet's name, or its number from 1.
+    header : bool
+        False for a CSV file or a sheet without one. Its columns are `column 1`, `column 2`, ...
+    target : str or list of str, optional
+        The name of the class column, or any other names that the header should hold. They tell
+        the header from a row of codes above it.
 
     Raises
     ------
@@ -55,26 +66,30 @@ def read_table(
     if dates not in (None, "dmy", "mdy"):
         raise TableError(f"--dates must be 'dmy' or 'mdy', not {dates!r}.")
     path = Path(path)
+    choose_header = HeaderChoice(header, [target] if isinstance(target, str) else target or ())
     try:
         data = path.read_bytes()
         is_gzipped = data.startswith(GZIP_SIGNATURE)
-        source = _read_source(unpack(data) if is_gzipped else data, encoding, sheet)
+        source = _read_source(unpack(data) if is_gzipped else data, encoding, sheet, choose_header)
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise TableError(f"Cannot read {path}: {cause}.") from None
     except TableError as error:
         raise TableError(f"{path}: {error}") from None
-    return Table(path, replace(source, is_gzipped=is_gzipped), decimal=decimal, dates=dates)
+    source = replace(source, is_gzipped=is_gzipped, has_header=header)
+    return Table(path, source, decimal=decimal, dates=dates)
 
 
-def _read_source(data: bytes, encoding: str | None, sheet: str | None) -> Source:
+def _read_source(
+    data: bytes, encoding: str | None, sheet: str | None, choose_header: HeaderChoice
+) -> Source:
     if not data:
         raise TableError("The file is empty.")
     # Imported here, so that no format waits for the libraries of another.
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         from rareclass.tables.workbook import read_workbook
 
-        return read_workbook(data, None if sheet is None else str(sheet))
+        return read_workbook(data, None if sheet is None else str(sheet), choose_header)
     if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         from rareclass.tables.parquet import read_parquet
 
@@ -82,5 +97,11 @@ def _read_source(data: bytes, encoding: str | None, sheet: str | None) -> Source
     for signature, kind in _UNREAD_FORMATS.items():
         if data.startswith(signature):
             raise TableError(f"This is {kind}. Save the table as CSV, .xlsx or Parquet.")
-    text = Text.decode(data, encoding)
-    return read_keel(text) if is_keel(text) else read_delimited(text)
+    form = TextForm.of(data, encoding)
+    blocks = form.read(io.BytesIO(data))
+    if (first := next(blocks, None)) is None:
+        raise TableError("The file is empty.")
+    blocks = chain([first], blocks)
+    return (
+        read_keel(form, blocks) if is_keel(first) else read_delimited(form, blocks, choose_header)
+    )

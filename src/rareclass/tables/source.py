@@ -16,6 +16,8 @@ from rareclass.schema.cells import Cells
 
 Positions = NDArray[np.intp]
 
+BATCH_ROWS = 2**17
+
 
 class Format(StrEnum):
     DELIMITED = "CSV"
@@ -82,3 +84,4 @@ class Source:
     #: What separates cells, in a text file of several columns.
     separator: str | None = None
     is_gzipped: bool = False
+    has_header: bool = True

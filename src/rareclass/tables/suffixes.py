@@ -18,16 +18,20 @@ _TELLING = {suffix for suffixes in _SUFFIXES.values() for suffix in suffixes} | 
 }
 
 
-def check_suffix(path: Path, source: Source) -> None:
-    """The output has the input's format, so its name must not announce another."""
-    suffix, own = _suffix(path), _SUFFIXES[source.format]
-    if source.format is Format.DELIMITED and source.separator != "\t":
-        own = tuple(each for each in own if each not in (".tsv", ".tab"))
-    if suffix in _TELLING and suffix not in own:
-        raise TableError(
-            f"The output keeps the input's format, {source.format}, so {path} would be misnamed. "
-            f"End its name with {own[0]}."
-        )
+def conversion(path: Path, source: Source) -> tuple[Format, str] | None:
+    """The format and separator that the name asks for, or None if the input's own will do."""
+    suffix = _suffix(path)
+    if suffix in (".tsv", ".tab"):
+        return None if source.separator == "\t" else (Format.DELIMITED, "\t")
+    if suffix not in _TELLING or suffix in _SUFFIXES[source.format]:
+        return None
+    for kind in (Format.DELIMITED, Format.WORKBOOK, Format.PARQUET):
+        if suffix in _SUFFIXES[kind] and suffix not in _SUFFIXES[Format.KEEL]:
+            return kind, ","
+    raise TableError(
+        f"{path} would be misnamed, as the table cannot be written in that format. "
+        "End its name with .csv, .tsv, .xlsx or .parquet."
+    )
 
 
 def is_to_be_gzipped(path: Path, source: Source) -> bool:

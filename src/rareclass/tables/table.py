@@ -15,11 +15,13 @@ from rareclass.schema.cells import Conventions
 from rareclass.schema.names import shown
 from rareclass.schema.raw import RawTable, by_column
 from rareclass.schema.stored import as_arrow
+from rareclass.tables.arrays import ArrayWriter
 from rareclass.tables.atomic import PathLike, check_output, replacing
 from rareclass.tables.changes import differs, rounded
 from rareclass.tables.compression import packing
+from rareclass.tables.converting import saver, typed_cells
 from rareclass.tables.source import Change, Format, NewRows, Positions, Source
-from rareclass.tables.suffixes import check_suffix, is_to_be_gzipped
+from rareclass.tables.suffixes import conversion, is_to_be_gzipped
 
 
 class Table(RawTable):
@@ -58,10 +60,17 @@ class Table(RawTable):
         """Where the row at this position starts: a line of text or a row of a sheet, from 1."""
         return int(self._source.lines[row])
 
+    def find_all(self, names: Iterable[str]) -> list[str]:
+        """As `find`, but a name that no column has may be several, with commas between."""
+        parts = (
+            [name] if self._called(name) else filter(str.strip, name.split(",")) for name in names
+        )
+        return list(dict.fromkeys(self.find(part) for each in parts for part in each))
+
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
         check_output(path, [self._real_path, *inputs])
-        check_suffix(Path(path), self._source)
+        conversion(Path(path), self._source)
 
     def check_new_names(self, names: Iterable[str]) -> None:
         """Raise now what `write_with` would raise about the names of its columns."""
@@ -90,7 +99,7 @@ class Table(RawTable):
             if len(values) != len(self):
                 raise ValueError(f"{name!r} has {len(values)} values for {len(self)} rows.")
         with self._replacing(path, inputs) as stream:
-            self._source.writer.write_with(stream, arrays, self.decimal)
+            (self._converter(path) or self._source.writer).write_with(stream, arrays, self.decimal)
 
     def round_like(self, new_rows: pd.DataFrame, seeds: ArrayLike) -> tuple[pd.DataFrame, float]:
         """New rows rounded as their columns are, and the share that then copy their seeds.
@@ -114,7 +123,7 @@ class Table(RawTable):
         Parameters
         ----------
         path : str or path
-            Replaced if it exists, unless it is the input.
+            Replaced if it exists, unless it is the input. Its suffix may ask for another format.
         rows : array of int
             Positions of the rows to keep.
         new_rows : DataFrame, optional
@@ -124,11 +133,22 @@ class Table(RawTable):
             `new_rows` lacks or leaves equal keep that row's text. Without seeds, cells
             that `new_rows` lacks are missing.
         """
-        additions = None
-        if new_rows is not None and len(new_rows):
-            additions = self._spell_rows(new_rows.reset_index(drop=True), seeds)
         with self._replacing(path, ()) as stream:
-            self._source.writer.write(stream, self._positions(rows), additions)
+            converter, additions = self._converter(path), None
+            if new_rows is not None and len(new_rows):
+                additions = self._spell_rows(new_rows.reset_index(drop=True), seeds, converter)
+            (converter or self._source.writer).write(stream, self._positions(rows), additions)
+
+    def _converter(self, path: PathLike) -> ArrayWriter | None:
+        """A writer of typed values, if the name asks for another format than the input's."""
+        if (wanted := conversion(Path(path), self._source)) is None:
+            return None
+
+        def typed(name: str) -> pa.ChunkedArray:
+            return typed_cells(self._source.columns[name], lambda: self._column(name).values)
+
+        table = pa.table(by_column(typed, self.names, len(self)))
+        return ArrayWriter(table, saver(*wanted, self._source.has_header))
 
     @contextmanager
     def _replacing(self, path: PathLike, inputs: Iterable[PathLike]) -> Iterator[BinaryIO]:
@@ -149,12 +169,18 @@ class Table(RawTable):
         plural = "s" * (len(names) > 1)
         return TableError(f"{self.path} has no column{plural} {shown(names)}. {advice}")
 
-    def _spell_rows(self, new_rows: pd.DataFrame, seeds: ArrayLike | None) -> NewRows:
-        columns, n_rows = self._source.columns, len(new_rows)
+    def _spell_rows(
+        self, new_rows: pd.DataFrame, seeds: ArrayLike | None, converter: ArrayWriter | None
+    ) -> NewRows:
+        n_rows = len(new_rows)
+        places = {
+            name: at if converter else self._source.columns[name].position
+            for at, name in enumerate(self.names)
+        }
         if seeds is None:
             positions = np.zeros(n_rows, np.intp)
             blank = Change(np.ones(n_rows, bool), pa.nulls(n_rows))
-            changes = {column.position: blank for column in columns.values()}
+            changes = dict.fromkeys(places.values(), blank)
         else:
             positions, changes = self._positions(seeds), {}
         if len(positions) != n_rows:
@@ -165,10 +191,12 @@ class Table(RawTable):
             is_label = name in self._labels and not pd.api.types.is_numeric_dtype(values)
             column = self._labels[name] if is_label else self._column(name)
             where = differs(values, column.values.take(positions))
-            return Change(where, column.spell(values)) if where.any() else None
+            is_typed = converter is not None and converter.table[name].type != pa.string()
+            spell = as_arrow if is_typed else column.spell
+            return Change(where, spell(values)) if where.any() else None
 
         for name, found in by_column(change, list(new_rows), n_rows).items():
-            position = columns[self.find(name)].position
+            position = places[self.find(name)]
             changes.pop(position, None)
             if found:
                 changes[position] = found

@@ -20,7 +20,7 @@ def diagnose_file(
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     type_all: bool = False,
-    reading: Mapping[str, str | None] | None = None,
+    reading: Mapping[str, str | bool | None] | None = None,
 ) -> Diagnosis:
     """`diagnose` for a table from `rareclass.tables.read_table`. Rows have the file's numbers.
 
@@ -35,7 +35,7 @@ def diagnose_file(
         The options that `read_table` was given, for the suggested command to repeat.
     """
     data = Labelled.of(table, target, ignore, categorical)
-    given = {option: value for option, value in (reading or {}).items() if value is not None}
+    given = {option: value for option, value in (reading or {}).items() if value}
     origin, lines = Origin(str(table.path), data.target, given, table.unit), table.lines
     X, label = _with_flags_as_written(table, data.features), data.find_class(positive)
     with data.explaining():

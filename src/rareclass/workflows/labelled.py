@@ -36,11 +36,11 @@ class Labelled:
         categorical: Sequence[str] = (),
     ) -> "Labelled":
         target = _find_target(table, target)
-        ignored = [name for name in map(table.find, ignore) if name != target]
+        ignored = [name for name in table.find_all(ignore) if name != target]
         features = [name for name in table.names if name not in (target, *ignored)]
         if not features:
             raise TableError(f"There is no column to measure besides the target, {target!r}.")
-        declared = [name for name in map(table.find, categorical) if name in features]
+        declared = [name for name in table.find_all(categorical) if name in features]
         y = table.labels(target)
         counts = y.value_counts().to_dict()
         if len(counts) > max(_MANY_CLASSES, len(y) / 2):
