@@ -3,9 +3,12 @@
 import gzip
 import os
 import sys
-from datetime import date
+from datetime import date, datetime
+from functools import partial
 
+import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -96,18 +99,16 @@ def test_the_name_says_whether_the_output_is_gzipped(tmp_path, source, output, i
 @pytest.mark.parametrize(
     ("own", "other"),
     [
-        (".csv", ".xlsx"),
-        (".csv", ".tsv"),
         (".csv", ".zip"),
-        (".xlsx", ".CSV"),
-        (".xlsx", ".xls"),
-        (".parquet", ".csv.gz"),
-        (".dat", ".csv"),
+        (".csv", ".arff"),
+        (".xlsx", ".XLS"),
+        (".parquet", ".json.gz"),
+        (".parquet", ".dat"),
     ],
 )
 def test_an_output_is_never_misnamed(tmp_path, own, other):
     table = save(FRAME, tmp_path / f"in{own}")
-    with pytest.raises(TableError, match=f"End its name with {own}"):
+    with pytest.raises(TableError, match=r"misnamed.*End its name with \.csv"):
         table.write(tmp_path / f"out{other}", [0])
     assert list(tmp_path.iterdir()) == [table.path]
 
@@ -153,6 +154,85 @@ def test_ctrl_c_at_the_last_moment(attempt, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", interrupt)
     attempt(KeyboardInterrupt)
+
+
+@pytest.mark.parametrize("other", [".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("own", [".csv", ".xlsx", ".parquet"])
+def test_the_name_chooses_the_format(tmp_path, own, other):
+    table, output = save(FRAME.round({"x": 4}), tmp_path / f"in{own}"), tmp_path / f"out{other}"
+    frame = table.frame(NAMES)
+    new = pd.DataFrame({"n": [None], "x": [2.5], "flag": [False], "note": ["b"]})
+    table.write(output, [5, 1], new, [3])
+    read = {
+        ".xlsx": partial(pd.read_excel, engine="openpyxl"),
+        ".parquet": pd.read_parquet,
+        ".tsv": pd.read_table,
+    }
+    assert list(read.get(other, pd.read_csv)(output)) == NAMES
+    again = read_table(output, decimal=".").frame(NAMES)
+    assert rows_of(again) == [
+        *rows_of(frame.take([5, 1])),
+        [None, 2.5, frame["day"][3], False, "b"],
+    ]
+
+    table.write_with(output, {"p": frame["x"]})
+    again = read_table(output, decimal=".").frame([*NAMES, "p"])
+    assert rows_of(again) == rows_of(frame.assign(p=frame["x"]))
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+def test_converted_cells_are_typed_but_text_stays_as_written(table_of, tmp_path, suffix):
+    table = table_of(
+        ";code;price;day;unclear;paid;city;note\n"
+        ";007;1.234,50 €;31.01.2024;1;yes;North;=1+1\n"
+        ";012;NA;01.02.2024;2.5.x;no;NORTH;NA\n"
+        ";007;2,25 €;02.02.2024;3,5;no;North;c\n"
+    )
+    output = tmp_path / f"out{suffix}"
+    table.write(output, [0, 1], pd.DataFrame({"price": [3.5], "paid": [True]}), [1])
+    if suffix == ".xlsx":
+        rows, day = list(openpyxl.load_workbook(output, data_only=True).active.values)[1:], datetime
+    else:
+        rows, day = [tuple(row.values()) for row in pq.read_table(output).to_pylist()], date
+    assert rows == [
+        ("007", 1234.5, day(2024, 1, 31), "1", "yes", "North", "=1+1"),
+        ("012", None, day(2024, 2, 1), "2.5.x", "no", "NORTH", None),
+        ("012", 3.5, day(2024, 2, 1), "2.5.x", "yes", "NORTH", None),
+    ]
+
+
+def test_a_keel_file_becomes_csv(tmp_path):
+    save(FRAME, tmp_path / "in.dat").write(tmp_path / "out.csv", [7])
+    assert pd.read_csv(tmp_path / "out.csv").loc[0].tolist() == [7, 1, "2024-01-31", True, "a"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_table_without_a_header(tmp_path, suffix):
+    path, output = tmp_path / f"in{suffix}", tmp_path / f"out{suffix}"
+    kind = "csv" if suffix == ".csv" else "excel"
+    rows = [[5.5, "a", "no"], [4.5, "b", "yes"], [6.5, "a", "no"]]
+    getattr(pd.DataFrame(rows), f"to_{kind}")(path, index=False, header=False)
+    with pytest.raises(TableError, match=r"1 looks like data.*--no-header"):
+        read_table(path)
+    table = read_table(path, header=False)
+    assert (table.names, list(table.lines)) == (["column 1", "column 2", "column 3"], [1, 2, 3])
+    table.write_with(output, {"p": [7, 8, 9]})
+    engine = "c" if suffix == ".csv" else "openpyxl"
+    written = getattr(pd, f"read_{kind}")(output, header=None, engine=engine)
+    assert rows_of(written) == [[*row, p] for row, p in zip(rows, [7, 8, 9], strict=True)]
+    table.write(tmp_path / "out.tsv", [1])
+    assert rows_of(pd.read_table(tmp_path / "out.tsv", header=None)) == [rows[1]]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize("target", ["NOTE", ["label", "n", "x"]])
+def test_known_names_tell_the_header_from_codes_above_it(tmp_path, suffix, target):
+    rows = [NAMES, *rows_of(FRAME)]
+    path = save(pd.DataFrame(rows, columns=list("ABCDE")), tmp_path / f"in{suffix}").path
+    table = read_table(path, target=target)
+    assert (table.names, table.line(0)) == (NAMES, 3)
+    table.write(tmp_path / f"out{suffix}", [0])
+    assert read_table(tmp_path / f"out{suffix}", target="E").names == list("ABCDE")
 
 
 def test_a_damaged_gzip_file(table_of):

@@ -96,6 +96,42 @@ def test_moves_too_small_for_a_decimal_column_count_as_copies(paths):
     assert (rows["money"].tolist(), copies) == ([1.1, 1.51], 0.5)
 
 
+@pytest.mark.parametrize(
+    ("moment", "unit"),
+    [(datetime(9999, 12, 31), "us"), (datetime(1, 1, 1), "us"), (1_600_000_000_123_456_789, "ns")],
+)
+def test_int96_timestamps_are_kept_exactly(paths, moment, unit):
+    moments = pa.array([moment, None], pa.timestamp(unit))
+    given = pa.table({"at": moments, "all": pa.ListArray.from_arrays([0, 2, 2], moments)})
+    pq.write_table(given, paths[0], use_deprecated_int96_timestamps=True, store_schema=False)
+    table = read_table(paths[0])
+    assert table.frame(["at"])["at"][0] == moments[0].as_py()
+    table.write(paths[1], [0, 1])
+    written = pq.ParquetFile(paths[1], coerce_int96_timestamp_unit=unit)
+    assert {column.physical_type for column in written.schema} == {"INT96"}
+    assert written.read().to_pylist() == given.to_pylist()
+
+
+def test_a_copy_of_the_schema_is_kept_only_while_it_is_true(paths):
+    spark = b"org.apache.spark.sql.parquet.row.metadata"
+    pq.write_table(pa.table({"x": [1]}, metadata={spark: "{}", "origin": "lab"}), paths[0])
+    read_table(paths[0]).write(paths[1], [0])
+    assert spark in pq.read_metadata(paths[1]).metadata
+    read_table(paths[0]).write_with(paths[1], {"p": [0.5]})
+    assert pq.read_schema(paths[1]).metadata == {b"origin": b"lab"}
+    assert spark not in pq.read_metadata(paths[1]).metadata
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_every_type_can_go_to_another_format(paths, suffix):
+    pq.write_table(pa.table(COLUMNS), paths[0])
+    read_table(paths[0]).write(paths[1].with_suffix(suffix), [0, 1])
+    table = read_table(paths[1].with_suffix(suffix))
+    assert table.names == list(COLUMNS)
+    row = table.frame(["money", "level", "day", "clock", "list"]).loc[0].tolist()
+    assert row == [1.1, "high", datetime(2024, 1, 31), time(9), "[1, 2]"]
+
+
 def test_a_damaged_file(paths, table_of):
     pq.write_table(pa.table(COLUMNS), paths[0])
     with pytest.raises(TableError, match="Parquet file cannot be read"):

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from rareclass.tables import TableError, read_table
+from rareclass.tables import TableError, read_table, text
 
 CLEAN = "amount,city,label\n1.5,Zürich,ok\n20.25,Köln,fraud\n3.75,Zürich,ok\n"
 VALUES = {
@@ -74,6 +74,65 @@ def test_apostrophes_are_not_taken_for_quotes(table_of):
     content = "Source: the branches' own files\r\nowner's age;filed on;id;region;größe\r\n"
     table = table_of(content + '396;O\'Neil;north;2024-03-11;"a; b"\r\n')
     assert table.labels("größe").tolist() == ["a; b"]
+
+
+@pytest.mark.parametrize("cells", [["PET+MRI", "CT+CTA"], ["+AGE-", "+AOk-"], ["~{<:Ky~}", "a"]])
+def test_plain_text_is_not_taken_for_an_escaped_encoding(table_of, cells):
+    assert list(table_of("scan,y\n{},1\n{},0\n".format(*cells)).labels("scan")) == cells
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(table_of, encoding):
+    content = "n,city\n" + "1,Bern\n" * 50_000 + "2,Zürich und Köln für größere Städte\n"
+    assert table_of(content.encode(encoding)).labels("city").iloc[-1].startswith("Zürich")
+
+
+@pytest.mark.parametrize("line", [0, 1, 150])
+def test_a_very_long_cell(table_of, line):
+    notes = ["short; one"] * 151
+    notes[line] = "word, " * 400_000 + "end"
+    table = table_of("note,y\n" + "".join(f'"{note}",1\n' for note in notes))
+    assert list(table.labels("note")) == notes
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r\r\n"])
+def test_rows_and_their_lines_do_not_depend_on_the_blocks(table_of, written, monkeypatch, newline):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 50)
+    heights = [1] * 120 + [2, 1, 400, 3] * 20
+    rows = [f'{n},"é{newline * (height - 1)}x"{newline}' for n, height in enumerate(heights)]
+    content = "".join([f"n,note{newline}", *rows])
+    table = table_of(content)
+    assert list(table.lines) == [2 + sum(heights[:n]) for n in range(len(rows))]
+    assert list(table.frame(["n"])["n"]) == list(range(len(rows)))
+    assert written(table, range(len(rows))) == content.encode()
+    for fault, message in [("1,2,3", "has 3 cells"), ('1,"x', "is never"), ("n,note", "repeats")]:
+        with pytest.raises(TableError, match=f"ine {sum(heights) + 2} {message}"):
+            table_of(content + fault + newline + f"1,y{newline}" * 300)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "amount,label\n1.5,fraud\n2.5,ok\n3.5,ok\n",
+        "city,label\nOslo,fraud\nLima,ok\nOslo,ok\n",
+        "Fraud\n\namount,city,label\n1.5,Oslo,ok\n",
+    ],
+)
+def test_a_wrong_target_makes_no_header_of_a_row_or_a_title(table_of, content):
+    assert table_of(content, target="fraud").names[-1] == "label"
+
+
+def test_without_a_header_an_empty_column_keeps_its_place(table_of):
+    assert table_of("1,,x,\n2,,y,\n", header=False).names == ["column 1", "column 2", "column 3"]
+    with pytest.raises(TableError, match="Line 1 has 3 cells where 2"):
+        table_of("1,x,y\n2,y\n3,z\n", header=False)
+
+
+def test_several_names_with_commas_between(table_of):
+    table = table_of("a;b;c;a,b\n1;2;3;4\n")
+    assert table.find_all(["C, a,", "a,b", "a"]) == ["c", "a", "a,b"]
+    with pytest.raises(TableError, match="no column 'z'"):
+        table.find_all(["a,z"])
 
 
 def test_many_columns(table_of):

@@ -57,7 +57,6 @@ def scan_delimited(
     """The layout, and batches of the data rows for `parse_batch`. Reads no further than needed."""
     lines = next(blocks)
     first_lines = lines[:SAMPLE_ROWS].to_pylist()
-    check_width(1 + max(line.count(each) for line in first_lines for each in _SEPARATORS))
     hint = _SEPARATOR_HINT.match(first_lines[0])
     skipped = 1 if hint else 0
     dialect = Dialect(hint[1]) if hint else _detect_dialect(first_lines)
@@ -66,7 +65,9 @@ def scan_delimited(
     if start is None or not len(filled := np.flatnonzero(~dialect.are_empty(start["text"]))):
         raise TableError("The file is empty.")
 
-    sample = dialect.split(start["text"].take(filled[:SAMPLE_ROWS]))
+    first_records = start["text"].take(filled[:SAMPLE_ROWS])
+    check_width(dialect.widths(first_records).max())
+    sample = dialect.split(first_records)
     if (at := choose_header(sample)) is None:
         top, header, width = filled[0], "", median_low(map(len, sample))
         n_named = max(map(_count_filled, sample))
@@ -82,7 +83,8 @@ def scan_delimited(
         for batch in chain([start[top + bool(header) :]], batches):
             if (repeat := pc.index(batch["text"], header).as_py()) >= 0:
                 raise TableError(f"Line {batch['line'][repeat]} repeats the header. Remove it.")
-            yield batch.filter(~dialect.are_empty(batch["text"]))
+            are_empty = dialect.are_empty(batch["text"])
+            yield batch.filter(~are_empty) if are_empty.any() else batch
 
     return Layout(dialect, above, header, titles, width), data_rows()
 

@@ -39,6 +39,10 @@ class Dialect:
         quoted = f"{self._unclosed}{quote}(?:[^{quote}{separator}][^{separator}]*)?"
         return f" *(?:{quoted}|[^ {quote}{separator}][^{separator}]*)?"
 
+    @property
+    def _quoted(self) -> str:
+        return f"(^|{self._separator}) *({self._unclosed}{self.quote})"
+
     def records(self, blocks: Iterable[pa.Array], line: int) -> Iterator[pa.RecordBatch]:
         """Each record's `text` and first `line`, from blocks of lines that start at `line`."""
         unfinished: list[pa.Array] = []
@@ -47,9 +51,13 @@ class Dialect:
             ends = n_carried + 1 + np.flatnonzero(~self._end_in_quotes(lines, n_carried > 0))
             unfinished.append(lines)
             if len(ends):
-                lines, bounds = pa.concat_arrays(unfinished), np.append(0, ends)
-                grouped = pa.LargeListArray.from_arrays(bounds, lines)
-                texts = pc.binary_join(grouped, pa.scalar("", lines.type))
+                lines, bounds = (
+                    pa.concat_arrays(unfinished) if n_carried else lines,
+                    np.append(0, ends),
+                )
+                _, offsets, content = lines.buffers()
+                starts = np.frombuffer(offsets, np.int64)[lines.offset + bounds]
+                texts = pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(starts), content)
                 yield pa.record_batch({"text": texts, "line": line + bounds[:-1]})
                 line, unfinished = line + ends[-1], [lines[ends[-1] :]]
         if any(map(len, unfinished)):
@@ -72,6 +80,10 @@ class Dialect:
             records, rf"(?:[\s\pZ\x1a\x{{feff}}{self._separator}]|{self.quote}{self.quote})*"
         )
 
+    def widths(self, records: pa.Array) -> np.ndarray:
+        unquoted = substitute(records, self._quoted, r"\1")
+        return 1 + pc.count_substring(unquoted, self.separator).to_numpy()
+
     def raw_fields(self, records: pa.Array) -> pa.Array:
         """A list of fields for each record, with their quotes and padding."""
         closed = concatenate(pc.utf8_rtrim(records, "\r\n"), self.separator)
@@ -90,8 +102,7 @@ class Dialect:
         """These columns as strings, null where empty. Raises `ArrowInvalid` for a ragged record."""
         text = whole_text(records)
         if self.quote in text and f" {self.quote}" in text:  # Arrow sees no quote after a space.
-            quoted = f"(^|{self._separator}) *({self._unclosed}{self.quote})"
-            records = substitute(records, quoted, r"\1\2")
+            records = substitute(records, self._quoted, r"\1\2")
         names = [str(position) for position in range(width)]
         content = joined(records)
         table = pyarrow.csv.read_csv(

@@ -1,11 +1,12 @@
 """Opening a file and choosing its format."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal
+
+import pyarrow as pa
 
 from rareclass._core.errors import TableError
 from rareclass.tables.atomic import PathLike
@@ -98,7 +99,7 @@ def _read_source(
         if data.startswith(signature):
             raise TableError(f"This is {kind}. Save the table as CSV, .xlsx or Parquet.")
     form = TextForm.of(data, encoding)
-    blocks = form.read(io.BytesIO(data))
+    blocks = form.read(pa.BufferReader(data))
     if (first := next(blocks, None)) is None:
         raise TableError("The file is empty.")
     blocks = chain([first], blocks)

@@ -25,7 +25,7 @@ def parse_batch(
     try:
         return dialect.parse(records["text"], width, wanted)
     except pa.ArrowInvalid:
-        widths = dialect.raw_fields(records["text"]).value_lengths().to_numpy()
+        widths = dialect.widths(records["text"])
         row = int(np.argmax(widths != width))
         line = records["line"][row].as_py()
         if widths[row] == width:
@@ -66,7 +66,7 @@ class RecordWriter:
 
     def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
         new = () if new_rows is None else self._composed(new_rows)
-        self._write_batches(stream, {}, chain(self.texts.take(rows).chunks, new))
+        self._write_batches(stream, {}, chain(self._take(rows).chunks, new))
 
     def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
         first_row = self.dialect.raw_fields(self.texts[:1])[0].as_py()
@@ -79,6 +79,11 @@ class RecordWriter:
         extended = self.dialect.extended(self.texts, self.n_spare, fields)
         self._write_batches(stream, columns, extended.chunks)
 
+    def _take(self, rows: Positions) -> pa.ChunkedArray:
+        """Arrow's `take` joins all batches first, so it gets only the rows that it needs."""
+        is_used = np.bincount(rows, minlength=len(self.texts)) > 0
+        return self.texts.filter(is_used).take(np.cumsum(is_used)[rows] - 1)
+
     def _write_batches(
         self, stream: BinaryIO, added: Mapping[str, pa.Array], batches: Iterable[pa.Array]
     ) -> None:
@@ -90,7 +95,7 @@ class RecordWriter:
 
     def _composed(self, new_rows: NewRows) -> Iterator[pa.Array]:
         seeds, seed_of_row = np.unique(new_rows.seeds, return_inverse=True)
-        seed_fields = self.dialect.raw_fields(self.texts.take(seeds).combine_chunks()).flatten()
+        seed_fields = self.dialect.raw_fields(self._take(seeds).combine_chunks()).flatten()
         width = len(seed_fields) // len(seeds)
         openings = self.dialect.openings(seed_fields)
         for start in range(0, len(seed_of_row), BATCH_ROWS):

@@ -9,13 +9,16 @@ from itertools import islice
 from typing import BinaryIO
 
 import chardet
+import numpy as np
 import pyarrow as pa
 
 from rareclass._core.errors import TableError
 from rareclass.tables.header import SAMPLE_ROWS
 
-BLOCK_CHARACTERS = 2**23
+BLOCK_BYTES = 2**22
+_CONTEXT_BYTES = 2000
 _MARK = "\ufeff"
+_LF, _CR = b"\n\r"
 # UTF-7 and HZ are left out, because plain text with plus signs or tildes passes for them.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -37,10 +40,11 @@ class TextForm:
     ends_with_newline: bool
 
     @classmethod
-    def of(cls, data: bytes, encoding: str | None) -> "TextForm":
-        if not encoding:  # The first accent may come on the last line, so all bytes count.
-            found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
-            encoding = found["encoding"]
+    def of(cls, data: bytes, encoding: str | None, start: int = 0) -> "TextForm":
+        """Unless it is given, the encoding is judged by the text from `start` on."""
+        is_given = bool(encoding)
+        if not encoding:
+            encoding = chardet.detect(data[start:], include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise TableError("This is not a text file. Save the table as CSV.")
         try:
@@ -49,6 +53,8 @@ class TextForm:
         except LookupError:
             raise TableError(f"--encoding {encoding} is not a known encoding.") from None
         except UnicodeDecodeError as error:
+            if encoding == "ascii" and not (is_given or start):  # The first accent comes late.
+                return cls.of(data, None, max(1, error.start - _CONTEXT_BYTES))
             line = data[: error.start].decode(codec).count("\n") + 1
             raise TableError(
                 f"Line {line} is not {encoding} text. Name the file's encoding with --encoding."
@@ -60,15 +66,12 @@ class TextForm:
         newline = first_end[0] if first_end else "\n"
         return cls(codec, _MARK * text.startswith(_MARK), newline, text.endswith(("\n", "\r")))
 
-    def read(self, stream: BinaryIO) -> Iterator[pa.Array]:
+    def read(self, file: pa.NativeFile) -> Iterator[pa.Array]:
         """Blocks of lines, each with its line end. The first block is enough to find a header."""
-        # Windows programs that translate line ends twice write CR CR LF, which ends one line.
-        text = io.TextIOWrapper(stream, self.codec, newline="\n" * (len(self.newline) > 2))
-        text.read(len(self.mark))
-        while lines := [*text.readlines(BLOCK_CHARACTERS), *islice(text, SAMPLE_ROWS)]:
-            if not lines[-1].endswith(("\n", "\r")):
-                lines[-1] += self.newline
-            yield pa.array(lines, pa.large_string())
+        stream = io.BufferedReader(pa.transcoding_input_stream(file, self.codec, "utf-8"))
+        stream.read(len(self.mark.encode()))
+        while block := b"".join([stream.read(BLOCK_BYTES), *islice(stream, SAMPLE_ROWS)]):
+            yield _lines(block if block[-1] in (_LF, _CR) else block + self.newline.encode())
 
     def write(self, stream: BinaryIO, parts: Iterable[str]) -> None:
         """Write runs of whole lines as a file with this one's encoding, mark and ending."""
@@ -83,6 +86,19 @@ class TextForm:
         except UnicodeEncodeError as error:
             letters = error.object[error.start : error.end]
             raise TableError(f"{letters!r} cannot be written in {self.codec}.") from None
+
+
+def _lines(block: bytes) -> pa.Array:
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes == _LF)
+    if _CR in block:
+        returns = np.flatnonzero(codes == _CR)
+        second, third = (codes.take(returns + step, mode="clip") for step in (1, 2))
+        # Windows programs that translate line ends twice write CR CR LF.
+        before_feed = (second == _LF) | ((second == _CR) & (third == _LF))
+        ends = np.sort(np.concatenate([ends, returns[~before_feed]]))
+    offsets = np.concatenate([[0], ends + 1], dtype=np.int64)
+    return pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(codes))
 
 
 def _plain_codec(encoding: str, data: bytes) -> str:
