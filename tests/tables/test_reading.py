@@ -170,6 +170,11 @@ def test_a_path_that_is_no_file(tmp_path):
         read_table(tmp_path)
 
 
+def test_a_euro_sign_is_not_taken_for_a_letter_of_a_rare_encoding(table_of):
+    content = "Betrag;y\n" + "".join(f"{n},50 €;{n % 2}\n" for n in range(300))
+    assert table_of(content.encode("cp1252")).labels("Betrag")[2] == "2,50 €"
+
+
 def test_a_named_encoding(table_of):
     content = "a,b\n1,x\n2,Łódź\n".encode("iso8859-2")
     assert table_of(content, encoding="iso8859-2").labels("b")[1] == "Łódź"

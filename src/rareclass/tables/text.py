@@ -19,10 +19,11 @@ BLOCK_BYTES = 2**22
 _CONTEXT_BYTES = 2000
 _MARK = "\ufeff"
 _LF, _CR = b"\n\r"
-# UTF-7 and HZ are left out, because plain text with plus signs or tildes passes for them.
+# Rare encodings win by chance: text with plus signs passes for UTF-7, and a euro sign for cp866.
 _ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (437, 850, 852, 866, 874, 932, 949, *range(1250, 1259))),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
+    *("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (850, 874, 932, 949, *range(1250, 1259))),
     *(f"iso8859-{part}" for part in (1, 2, 5, 7, 9, 15)),
     *("mac-roman", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004", "iso2022_jp_2"),
 ]
