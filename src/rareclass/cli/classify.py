@@ -56,7 +56,7 @@ def classify(
     predict
         The table of new rows. Its columns are matched by name. It is never changed.
     output
-        The file to write: the new rows in their own format, with two more columns.
+        The file to write: the new rows, with two more columns. Its name may choose a format.
     classifier
         A name from `rareclass methods`. By default, the better of logistic and boosting.
     method

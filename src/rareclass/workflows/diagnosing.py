@@ -35,7 +35,9 @@ def diagnose_file(
         The options that `read_table` was given, for the suggested command to repeat.
     """
     data = Labelled.of(table, target, ignore, categorical)
-    given = {option: value for option, value in (reading or {}).items() if value}
+    given: dict[str, str | bool] = {
+        option: value for option, value in (reading or {}).items() if value
+    }
     origin, lines = Origin(str(table.path), data.target, given, table.unit), table.lines
     X, label = _with_flags_as_written(table, data.features), data.find_class(positive)
     with data.explaining():
