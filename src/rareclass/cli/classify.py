@@ -56,7 +56,7 @@ def classify(
     predict
         The table of new rows. Its columns are matched by name. It is never changed.
     output
-        The file to write: the new rows in their own format, with two more columns.
+        The file to write: the new rows, with two more columns. Its name may choose a format.
     classifier
         A name from `rareclass methods`. By default, the better of logistic and boosting.
     method
@@ -68,8 +68,10 @@ def classify(
     predict_sheet
         The sheet of the new rows, if it is not the one that --sheet names.
     """
-    known = reading.read(train)
-    new = replace(reading, sheet=predict_sheet or reading.sheet).read(predict)
+    known = reading.read(train, target)
+    new = replace(reading, sheet=predict_sheet or reading.sheet).read_new_rows(
+        predict, known, target
+    )
 
     from rareclass.workflows.classifying import classify_file
 
