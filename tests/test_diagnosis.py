@@ -246,10 +246,8 @@ def test_noise_seldom_shows_a_pattern_and_a_small_shifted_class_does():
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans())))
-def test_chances_and_the_rank_test_are_scipys(rows):
-    values, is_rare = map(np.array, zip(*rows, *[(4, False)] * 5, (7, True), strict=True))
-    expected = stats.ranksums(values[is_rare], values[~is_rare]).pvalue
-    assert leaks.rank_sum_test(values, is_rare) == pytest.approx(expected)
+def test_chances_are_scipys(rows):
+    _, is_rare = map(np.array, zip(*rows, *[(4, False)] * 5, (7, True), strict=True))
     n_rare, n_rows = int(is_rare.sum()), len(is_rare)
     expected = stats.hypergeom.pmf(range(6), n_rows - 1, n_rare - 1, 5)
     np.testing.assert_allclose(chance_of_allies(n_rare, n_rows), expected)

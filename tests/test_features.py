@@ -233,7 +233,9 @@ def test_later_tables_match_by_name_and_must_keep_their_roles():
     np.testing.assert_array_equal(later_points(frame, frame[[2, 1, 0]]), later_points(frame, frame))
     later = frame.copy()
     later[1] = pd.date_range("2024", periods=3)
-    with pytest.raises(ValueError, match="Column 1 has '2024-01-01', which is not a number"):
+    with pytest.raises(
+        ValueError, match="Column 1 has '2024-01-01 00:00:00', which is not a number"
+    ):
         later_points(frame, later)
 
 

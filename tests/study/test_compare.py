@@ -161,7 +161,7 @@ def test_boosting_is_scored_on_its_own_predictions(counts):
     fit, test = np.arange(0, len(y), 2), np.arange(1, len(y), 2)
     options = {"methods": "weights", "classifiers": "boosting", "baselines": False}
     result = quick(X, y, cv=[(fit, test)], **options)
-    model = result.best_estimator().fit(X[fit], y[fit])
+    model = CLASSIFIERS["boosting"].build().set_params(class_weight="balanced").fit(X[fit], y[fit])
     for name, scorer in {"mcc": "matthews_corrcoef", "roc_auc": "roc_auc_ovr"}.items():
         assert result.scores[name][0] == pytest.approx(get_scorer(scorer)(model, X[test], y[test]))
 
@@ -174,10 +174,13 @@ def test_groups_reach_a_search_that_splits_by_them():
     assert result.best_estimator().fit(X, Y).score(X, Y) > 0.7
 
 
-def test_a_step_of_the_best_estimator_can_be_switched_off():
-    plain, sampled = (quick(methods=each, baselines=False, cv=2) for each in ("none", "rus"))
-    models = plain.best_estimator(), sampled.best_estimator().set_params(sampler="passthrough")
-    np.testing.assert_array_equal(*(each.fit(X, Y).predict_proba(X) for each in models))
+@pytest.mark.parametrize("method", ["none", "rus"])
+def test_the_best_estimator_is_calibrated_and_flags_rare_rows(method):
+    X, y = blobs((2940, 60))
+    model = quick(X, y, methods=method, baselines=False, cv=2).best_estimator().fit(X, y)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(0.02, rel=0.2)
+    assert model[-1].threshold_ < 0.1
+    assert model.predict(X)[y == 1].mean() > 0.7
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,6 +17,7 @@ from rareclass._core.inputs import Input, factorize
 from rareclass._core.labels import Labels, one_column
 from rareclass._core.parameters import check_count
 from rareclass.schema import type_table
+from rareclass.schema.values import as_moments
 
 Fold = tuple[Integers, Integers]  # the rows to fit on, and the rows to test on
 
@@ -81,8 +82,8 @@ def _read_time(column: pd.Series) -> Integers:
         column = column.cat.codes.where(column.notna())
     # As in an array, integers are never identifiers here.
     table = type_table(Input(column.to_frame(), [column.name]), describe=False)
-    # Text would sort by its spelling.
-    moments = table.values(0) if len(table.schema.measured) else np.full(len(column), np.nan)
+    is_measured = len(table.schema.measured) > 0  # other text would sort by its spelling
+    moments = table.values(0) if is_measured else as_moments(column, "coerce")
     if (unknown := np.isnan(moments)).any():
         raise CellError("a time that is no date or number", column.name, int(unknown.argmax()))
     return np.unique(moments, return_inverse=True)[1]

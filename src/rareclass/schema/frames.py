@@ -23,7 +23,7 @@ class FrameText(RawTable):
         self._labels_of: dict[str, Hashable] = {str(at): source.names[at] for at in positions}
         cells = {key: Cells(int(key), as_texts(source.column(int(key)))) for key in self._labels_of}
         # As in a comma-separated file, 1.234 is a fraction.
-        super().__init__("X", cells, len(source.values), Conventions(separator=","))
+        super().__init__("X", cells, source.values.shape[0], Conventions(separator=","))
 
     def _parse(self, cells: Cells) -> TypedColumn:
         distinct = Distinct.of(cells.as_text)
