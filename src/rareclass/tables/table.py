@@ -145,7 +145,7 @@ class Table(RawTable):
             return None
 
         def typed(name: str) -> pa.ChunkedArray:
-            return typed_cells(self._source.columns[name], lambda: self._column(name).values)
+            return typed_cells(self._source.columns[name], lambda: self.parsed(name).values)
 
         table = pa.table(by_column(typed, self.names, len(self)))
         return ArrayWriter(table, saver(*wanted, self._source.has_header))
