@@ -11,12 +11,15 @@ _HOMES = {
     "Comparison": "study.results",
     "Dataset": "study.data",
     "Diagnosis": "diagnosis",
+    "GuidedUndersampler": "samplers.guided",
     "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
     "HerdingUndersampler": "samplers.herding",
     "LeftOutWarning": "_core.errors",
+    "ModelFileError": "_core.errors",
     "RadialOversampler": "samplers.radial_over",
     "RadialUndersampler": "samplers.radial_under",
     "RandomWalkClassifier": "classifiers.random_walk",
+    "RareClassifier": "model.classifier",
     "ResampledClassifier": "classifiers.resampled",
     "TableAdapter": "samplers.adapter",
     "TableEncoder": "features.encoder",
@@ -25,6 +28,7 @@ _HOMES = {
     "compare_files": "workflows.comparing",
     "diagnose": "diagnosis",
     "diagnose_file": "workflows.diagnosing",
+    "load": "model.classifier",
     "minority_types": "diagnosis",
     "mutual_class_potential": "features.potential",
     "resample_file": "workflows.resampling",
@@ -46,6 +50,10 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import minority_types as minority_types
     from rareclass.features.encoder import TableEncoder as TableEncoder
     from rareclass.features.potential import mutual_class_potential as mutual_class_potential
+    from rareclass._core.errors import ModelFileError as ModelFileError
+    from rareclass.model.classifier import RareClassifier as RareClassifier
+    from rareclass.model.classifier import load as load
+    from rareclass.samplers.guided import GuidedUndersampler as GuidedUndersampler
     from rareclass.samplers.adapter import TableAdapter as TableAdapter
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
     from rareclass.samplers.radial_over import RadialOversampler as RadialOversampler

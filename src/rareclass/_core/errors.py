@@ -23,6 +23,10 @@ class TableError(ValueError):
     """A fault in a file, or in how it was asked for. The message is meant for the user."""
 
 
+class ModelFileError(TableError):
+    """A saved model is missing, damaged, foreign, too large, or of a newer format."""
+
+
 class UnreadableCell(Exception):
     """A fault in one cell, raised by code that knows the cell's text but not its line."""
 

@@ -20,6 +20,14 @@ class _Scratch(NamedTuple):
 
 def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64) -> Tree:
     """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`."""
+    tree, n_nodes = grown_tree(columns, codes, n_classes, key)
+    return tree.finished(n_nodes)
+
+
+def grown_tree(
+    columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64
+) -> tuple[Tree, int]:
+    """`extra_tree` while it still has the shares of every node, and its number of nodes."""
     width, n_rows = columns.shape
     tree = Tree.of_leaves(2 * n_rows, n_classes)
     tree.shares[0] = np.bincount(codes, minlength=n_classes)
@@ -30,7 +38,7 @@ def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uin
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((2, n_classes)),
     )
-    return tree.finished(_grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree))
+    return tree, _grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree)
 
 
 @compiled

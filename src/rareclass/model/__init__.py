@@ -1,0 +1,1 @@
+"""The default classifier, its members, and the file that it is saved in."""

@@ -1,0 +1,215 @@
+"""The default classifier."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from rareclass._core.arrays import Floats
+from rareclass._core.errors import LeftOutWarning, listed, warn
+from rareclass._core.estimators import as_seed
+from rareclass._core.labels import read_labels
+from rareclass._core.parameters import check_n_jobs
+from rareclass._core.threads import Workers
+from rareclass.evaluation.thresholds import Goal, decide
+from rareclass.features.reading import read_new_rows, record_columns
+from rareclass.model.blend import Scorer
+from rareclass.model.privacy import private_schema
+from rareclass.model.reading import read_training, retyped
+from rareclass.model.saving import Decisions, SavedModel, read_model, write_model
+from rareclass.model.training import fit_scorer
+from rareclass.schema import CODED, MEASURED, Role, Schema, TypedTable
+from rareclass.tables.atomic import PathLike
+
+_USED = (*MEASURED, *CODED, Role.TEXT)
+_BATCH_ROWS = 8192
+
+
+class RareClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier for a rare class that takes any table and needs no tuning.
+
+    It blends boosted trees, a forest and an additive model. Their out-of-fold scores set their
+    weights, the calibration and the threshold.
+
+    `predict` is not the largest probability. With two classes it is the positive one from
+    `threshold_` up. With more, it is the class whose probability is largest relative to its rate.
+
+    Parameters
+    ----------
+    random_state : int or RandomState, optional
+    n_jobs : int, optional
+        The number of threads, which never changes the result. By default, one for each core.
+    metric, miss_cost, false_alarm_cost, positive
+        As for `ResampledClassifier`.
+    ignore : list of names or positions, optional
+        Columns that are no features.
+    categorical : list of names or positions, optional
+        Columns of numbers that are really codes.
+
+    Attributes
+    ----------
+    classes_, class_prior_ : ndarray
+        The labels, and their true rates.
+    positive_ : label
+    threshold_ : float or None
+        On the positive class's probability. None with more than two classes.
+    oof_probabilities_ : ndarray of shape (n_rows, n_classes)
+        Each training row's probabilities from members that were fitted without it. NaN for rows
+        that no fold tests: those of no weight and, with `time`, the earliest. It is not saved.
+    left_out_ : dict
+        The reason for each column that is no feature.
+    schema_ : Schema
+        The role of each column.
+    metadata_ : dict
+        What was given to `save`, in a loaded model. It is empty after `fit`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> X, y = make_classification(3000, weights=[0.97], flip_y=0, random_state=0)
+    >>> model = RareClassifier(random_state=0).fit(X[:2000], y[:2000])
+    >>> model.predict_proba(X[2000:])[:, 1].mean().round(2)
+    np.float64(0.03)
+    """
+
+    def __init__(
+        self,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        *,
+        metric: str = "balanced_accuracy",
+        miss_cost: float | None = None,
+        false_alarm_cost: float | None = None,
+        positive: Any = None,
+        ignore: Any = None,
+        categorical: Any = None,
+    ) -> None:
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.metric = metric
+        self.miss_cost = miss_cost
+        self.false_alarm_cost = false_alarm_cost
+        self.positive = positive
+        self.ignore = ignore
+        self.categorical = categorical
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """Fit. `sample_weight`, `groups` and `time` are each an array or the name of a column.
+
+        No fold splits one of the `groups`. With `time`, each fold fits on earlier rows only.
+        A column of weights or groups is no feature. One named `sample_weight` never is, and
+        gives the weights by default.
+        """
+        check_n_jobs(self.n_jobs)
+        table, design, hidden = read_training(
+            X, self.ignore, self.categorical, sample_weight, groups, time
+        )
+        labels = read_labels(y, len(table), indicators=False)
+        goal = Goal(self.metric, self.miss_cost, self.false_alarm_cost)
+        goal.check(len(labels.classes))
+        positive = labels.positive(self.positive)
+        held_out = np.full((len(table), len(labels.classes)), np.nan)
+        if len(rows := design.counted(np.arange(len(table)))) < len(table):
+            table, labels, design = table.take(rows), labels.take(rows), design.take(rows)
+        table = retyped(table, private_schema(table, hidden))
+        _report_unused(table.schema)
+
+        # Threads in BLAS would contend with ours, and change the order of its sums.
+        with Workers(self.n_jobs) as workers, threadpool_limits(1, "blas"):
+            scorer, log_odds = fit_scorer(table, labels, design, as_seed(self.random_state), workers)
+        tested = np.flatnonzero(~np.isnan(log_odds[0]))
+        held_out[rows[tested]] = shares = scorer.probabilities(log_odds[:, tested])
+        threshold = goal.threshold(
+            shares, labels.codes[tested], positive, design.take(tested).weights
+        )
+        totals = np.bincount(labels.codes, design.weights)
+        decisions = Decisions(
+            labels.classes.tolist(), totals / totals.sum(), positive, threshold, goal
+        )
+        self.oof_probabilities_ = held_out
+        return self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
+
+    def _become(self, model: SavedModel, classes: np.ndarray) -> Self:
+        record_columns(self, model.schema)
+        self.left_out_, self.metadata_ = model.schema.left_out(_USED), model.metadata
+        self._scorer: Scorer = model.scorer
+        self._goal, self._positive = model.decisions.goal, model.decisions.positive
+        self.classes_, self.positive_ = classes, classes[self._positive]
+        self.class_prior_, self.threshold_ = model.decisions.prior, model.decisions.threshold
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities at the true class rates, in the order of `classes_`.
+
+        A frame is matched by column name, and needs only the columns that are features.
+        """
+        table = retyped(read_new_rows(self, X), self.schema_)
+
+        def score(batch: TypedTable) -> Floats:
+            return self._scorer.probabilities(self._scorer.log_odds(batch))
+
+        if len(table) <= _BATCH_ROWS:
+            return score(table)
+        batches = np.array_split(np.arange(len(table)), -(-len(table) // _BATCH_ROWS))
+        with Workers(self.n_jobs) as workers:
+            return np.concatenate(
+                workers.run("Scoring", lambda rows: score(table.take(rows)), batches)
+            )
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The decisions that the metric or the costs favour."""
+        return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Floats) -> np.ndarray:
+        """What `predict` gives, from the result of `predict_proba`."""
+        check_is_fitted(self, "schema_")
+        codes = decide(probabilities, self.class_prior_, self._positive, self.threshold_)
+        return self.classes_[codes]
+
+    def save(self, path: PathLike, metadata: dict[str, Any] | None = None) -> None:
+        """Write the model to one file, whole or not at all. `rareclass.load` reads it.
+
+        `metadata` is any further data that JSON can hold. By default it is `metadata_`.
+        """
+        check_is_fitted(self, "schema_")
+        decisions = Decisions(
+            self.classes_.tolist(), self.class_prior_, self._positive, self.threshold_, self._goal
+        )
+        metadata = self.metadata_ if metadata is None else metadata
+        write_model(path, SavedModel(self.schema_, self._scorer, decisions, metadata))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+
+def load(path: PathLike) -> RareClassifier:
+    """Read a model that `RareClassifier.save` or `rareclass train` wrote.
+
+    Nothing in the file is run as code.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is missing, damaged, foreign, too large, or of a newer format.
+    """
+    saved = read_model(path)
+    labels = saved.decisions.classes
+    classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+    model = RareClassifier(**asdict(saved.decisions.goal), positive=labels[saved.decisions.positive])
+    return model._become(saved, classes)
+
+
+def _report_unused(schema: Schema) -> None:
+    unused = schema.left_out(_USED)
+    if not (len(schema.measured) or schema.having(*_USED)):
+        raise ValueError(f"No column is left to learn from. Left out: {listed(unused)}.")
+    silent = (Role.IGNORED, Role.CONSTANT)
+    if guessed := {name: why for name, why in unused.items() if why not in silent}:
+        warn(f"Left out of the model: {listed(guessed)}.", LeftOutWarning)

@@ -1,0 +1,67 @@
+"""Trees on binned rows, as plain arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rareclass._core.arrays import Bytes, Floats, Integers
+from rareclass._kernels.scoring import BATCH, N_BINS, NODE, add_leaves
+from rareclass.model.checks import require
+
+MOST_FEATURES = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """An entry for each node. Tree t has those from `starts[t]` up to `starts[t + 1]`."""
+
+    starts: Integers
+    features: Integers
+    thresholds: Bytes  # rows in higher bins go right
+    gaps_go_right: Bytes
+    lefts: Integers  # within the tree, with the right child next. A leaf points to itself
+    values: Floats  # the mean output of the training rows that reached the node
+
+    def __post_init__(self) -> None:
+        """The kernel checks no index, so nothing may get past this that leads outside a tree."""
+        arrays = (self.features, self.thresholds, self.gaps_go_right, self.lefts, self.values)
+        n_nodes = len(self.values)
+        require(all(each.shape == (n_nodes,) for each in arrays), "the arrays of nodes")
+        require(self.starts.ndim == 1 and len(self.starts) > 1, "the starts of trees")
+        is_inside = self.starts.min() == 0 and self.starts.max() == n_nodes
+        require(is_inside and (np.diff(self.starts) > 0).all(), "the starts of trees")
+        own, sizes = self._places, np.diff(self.starts)
+        leads_down = (own < self.lefts) & (self.lefts < sizes.repeat(sizes) - 1)
+        require((leads_down | (self.lefts == own)).all(), "the children of nodes")
+        require(self.features.min() >= 0 and self.features.max() < MOST_FEATURES, "the features")
+
+    @property
+    def _places(self) -> Integers:
+        return np.arange(len(self.values)) - self.starts[:-1].repeat(np.diff(self.starts))
+
+    @cached_property
+    def _nodes(self) -> np.ndarray:
+        nodes = np.empty(len(self.values), NODE)
+        nodes["feature"], nodes["left"] = self.features, self.lefts
+        nodes["shift"] = self.gaps_go_right > 0
+        shifted = np.maximum(self.thresholds, nodes["shift"]) - nodes["shift"]
+        nodes["threshold"] = np.where(self.lefts == self._places, N_BINS - 1, shifted)
+        return nodes
+
+    @cached_property
+    def _width(self) -> int:
+        return int(self.features.max()) + 1
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def total(self, bins: Bytes) -> Floats:
+        """For each row of `bins`, of shape (n_features, n_rows), the sum of its leaves."""
+        require(self._width <= len(bins), "the features of the trees")
+        sums = np.zeros(bins.shape[1])
+        scratch = np.empty(BATCH, np.uint8), np.empty((3, BATCH), np.uint32)
+        add_leaves(
+            self._nodes, self.values, self.starts, np.ascontiguousarray(bins), *scratch, sums
+        )
+        return sums
