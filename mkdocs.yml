@@ -23,6 +23,7 @@ nav:
       - Statistics: statistics.md
       - cluster.md
   - Algorithms:
+      - model.md
       - herding.md
       - radial.md
       - random-walk.md

@@ -171,7 +171,9 @@ def report(options):
         seconds = means[f"fit_{clock}_seconds"]
         summary[f"Median {clock} seconds"] = seconds.median()
         if "rareclass" in seconds:
-            summary[f"Median ratio to ours, {clock}"] = seconds.div(seconds.rareclass, axis=0).median()
+            summary[f"Median ratio to ours, {clock}"] = seconds.div(
+                seconds.rareclass, axis=0
+            ).median()
     print(precision.round(3).to_string(), pd.DataFrame(summary).T.round(4).to_string(), sep="\n\n")
 
 

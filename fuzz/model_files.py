@@ -56,9 +56,13 @@ def damaged_zip(case):
 def damaged_document(case):
     document = parent = json.loads(ENTRIES["model.json"])
     case.content = path = [case.random.choice([*document, "scorer", "scorer", "schema"])]
-    while isinstance(child := parent[path[-1]], dict | list) and child and case.random.random() < 0.9:
+    while (
+        isinstance(child := parent[path[-1]], dict | list) and child and case.random.random() < 0.9
+    ):
         parent = child
-        path.append(case.random.choice(list(child) if isinstance(child, dict) else range(len(child))))
+        path.append(
+            case.random.choice(list(child) if isinstance(child, dict) else range(len(child)))
+        )
     if case.random.random() < 0.2:
         del parent[path[-1]]
     else:
@@ -97,4 +101,11 @@ def damaged_trees(case):
 
 
 if __name__ == "__main__":
-    run(damaged_zip, damaged_document, damaged_document, damaged_array, damaged_header, damaged_trees)
+    run(
+        damaged_zip,
+        damaged_document,
+        damaged_document,
+        damaged_array,
+        damaged_header,
+        damaged_trees,
+    )

@@ -18,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import estimator_checks as sklearn_checks
 
 from rareclass import (
+    GuidedUndersampler,
     HerdingEnsembleClassifier,
     HerdingUndersampler,
     RadialOversampler,
@@ -28,6 +29,7 @@ from rareclass import (
 )
 
 SAMPLERS = [
+    GuidedUndersampler(random_state=0),
     HerdingUndersampler(random_state=0),
     RadialUndersampler(gamma=1.0, random_state=0),
     RadialOversampler(n_steps=50, random_state=0),

@@ -40,6 +40,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from rareclass._core.errors import CellError as CellError
     from rareclass._core.errors import LeftOutWarning as LeftOutWarning
+    from rareclass._core.errors import ModelFileError as ModelFileError
     from rareclass.classifiers.herding_ensemble import (
         HerdingEnsembleClassifier as HerdingEnsembleClassifier,
     )
@@ -50,11 +51,10 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import minority_types as minority_types
     from rareclass.features.encoder import TableEncoder as TableEncoder
     from rareclass.features.potential import mutual_class_potential as mutual_class_potential
-    from rareclass._core.errors import ModelFileError as ModelFileError
     from rareclass.model.classifier import RareClassifier as RareClassifier
     from rareclass.model.classifier import load as load
-    from rareclass.samplers.guided import GuidedUndersampler as GuidedUndersampler
     from rareclass.samplers.adapter import TableAdapter as TableAdapter
+    from rareclass.samplers.guided import GuidedUndersampler as GuidedUndersampler
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
     from rareclass.samplers.radial_over import RadialOversampler as RadialOversampler
     from rareclass.samplers.radial_under import RadialUndersampler as RadialUndersampler

@@ -181,7 +181,7 @@ def test_columns_that_are_left_out_are_named():
     with pytest.warns(LeftOutWarning, match="order_id"):
         model = RareClassifier(ignore=["x0"]).fit(frame, y)
     assert model.left_out_ == {"x0": "ignored", "order_id": "identifier", "same": "constant"}
-    with pytest.raises(ValueError, match="No column is left.*'same' \\(constant\\)"):
+    with pytest.raises(ValueError, match=r"No column is left.*'same' \(constant\)"):
         fitted(frame[["same"]], y)
     with pytest.raises(ValueError, match="groups names 'x9'"):
         fitted(frame, y, groups="x9")

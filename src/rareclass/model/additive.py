@@ -79,7 +79,7 @@ class AdditiveLearner:
 
 
 def _basis(centres: Floats, counts: Floats, is_curved: bool) -> Floats:
-    """For each bin, centred: the clipped z-score, a ramp between each two knots, a flag for gaps."""
+    """By bin, and centred: the clipped z-score, ramps between the knots, and a flag for gaps."""
     is_gap = np.arange(len(counts)) == GAP
     seen = np.flatnonzero((counts > 0) & ~is_gap)
     columns = [is_gap.astype(np.float64)] if counts[GAP] or len(seen) < 2 else []

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,14 +30,14 @@ def write_archive(path: PathLike, document: dict[str, Any], attachments: Attachm
         entries[name] = content.encode() if isinstance(content, str) else _array_bytes(content)
     _check_size(path, {name: len(content) for name, content in entries.items()})
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for name, content in entries.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+        for name, encoded in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), encoded, zipfile.ZIP_DEFLATED, 1)
 
 
 def read_archive(path: PathLike) -> tuple[dict[str, Any], Attachments]:
     """Raises `ModelFileError` for a foreign, newer or oversized file, and any error for damage."""
     foreign = ModelFileError(f"{path} is not a rareclass model. `rareclass train` writes one.")
-    with open(path, "rb") as stream:  # noqa: PTH123
+    with Path(path).open("rb") as stream:
         if stream.read(2) != b"PK":
             raise foreign
         archive = zipfile.ZipFile(stream)

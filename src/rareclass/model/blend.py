@@ -41,7 +41,9 @@ class Blend:
         require(sizes == [each.shape[1] for each in self.features.level_bins], "the levels")
         for member in self.members:
             if isinstance(member, Additive):
-                require([each.shape for each in member.effects] == [(n,) for n in sizes], "the levels")
+                require(
+                    [each.shape for each in member.effects] == [(n,) for n in sizes], "the levels"
+                )
                 require(member.curves.shape == self.features.bins.edges.shape, "the curves")
                 require_moderate(member.curves, *member.effects)
             else:

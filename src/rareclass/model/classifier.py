@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -14,7 +13,7 @@ from rareclass._core.estimators import as_seed
 from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
-from rareclass.evaluation.thresholds import Goal, decide
+from rareclass.classifiers.base import DecidingClassifier
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
 from rareclass.model.privacy import private_schema
@@ -28,7 +27,7 @@ _USED = (*MEASURED, *CODED, Role.TEXT)
 _BATCH_ROWS = 8192
 
 
-class RareClassifier(ClassifierMixin, BaseEstimator):
+class RareClassifier(DecidingClassifier):
     """A classifier for a rare class that takes any table and needs no tuning.
 
     It blends boosted trees, a forest and an additive model. Their out-of-fold scores set their
@@ -110,7 +109,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
             X, self.ignore, self.categorical, sample_weight, groups, time
         )
         labels = read_labels(y, len(table), indicators=False)
-        goal = Goal(self.metric, self.miss_cost, self.false_alarm_cost)
+        goal = self._goal
         goal.check(len(labels.classes))
         positive = labels.positive(self.positive)
         held_out = np.full((len(table), len(labels.classes)), np.nan)
@@ -121,7 +120,9 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
 
         # Threads in BLAS would contend with ours, and change the order of its sums.
         with Workers(self.n_jobs) as workers, threadpool_limits(1, "blas"):
-            scorer, log_odds = fit_scorer(table, labels, design, as_seed(self.random_state), workers)
+            scorer, log_odds = fit_scorer(
+                table, labels, design, as_seed(self.random_state), workers
+            )
         tested = np.flatnonzero(~np.isnan(log_odds[0]))
         held_out[rows[tested]] = shares = scorer.probabilities(log_odds[:, tested])
         threshold = goal.threshold(
@@ -138,8 +139,7 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
         record_columns(self, model.schema)
         self.left_out_, self.metadata_ = model.schema.left_out(_USED), model.metadata
         self._scorer: Scorer = model.scorer
-        self._goal, self._positive = model.decisions.goal, model.decisions.positive
-        self.classes_, self.positive_ = classes, classes[self._positive]
+        self.classes_, self.positive_ = classes, classes[model.decisions.positive]
         self.class_prior_, self.threshold_ = model.decisions.prior, model.decisions.threshold
         return self
 
@@ -161,32 +161,18 @@ class RareClassifier(ClassifierMixin, BaseEstimator):
                 workers.run("Scoring", lambda rows: score(table.take(rows)), batches)
             )
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The decisions that the metric or the costs favour."""
-        return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Floats) -> np.ndarray:
-        """What `predict` gives, from the result of `predict_proba`."""
-        check_is_fitted(self, "schema_")
-        codes = decide(probabilities, self.class_prior_, self._positive, self.threshold_)
-        return self.classes_[codes]
-
     def save(self, path: PathLike, metadata: dict[str, Any] | None = None) -> None:
         """Write the model to one file, whole or not at all. `rareclass.load` reads it.
 
         `metadata` is any further data that JSON can hold. By default it is `metadata_`.
         """
         check_is_fitted(self, "schema_")
+        classes = self.classes_.tolist()
         decisions = Decisions(
-            self.classes_.tolist(), self.class_prior_, self._positive, self.threshold_, self._goal
+            classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self._goal
         )
         metadata = self.metadata_ if metadata is None else metadata
         write_model(path, SavedModel(self.schema_, self._scorer, decisions, metadata))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        return tags
 
 
 def load(path: PathLike) -> RareClassifier:
@@ -202,7 +188,9 @@ def load(path: PathLike) -> RareClassifier:
     saved = read_model(path)
     labels = saved.decisions.classes
     classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-    model = RareClassifier(**asdict(saved.decisions.goal), positive=labels[saved.decisions.positive])
+    model = RareClassifier(
+        **asdict(saved.decisions.goal), positive=labels[saved.decisions.positive]
+    )
     return model._become(saved, classes)
 
 

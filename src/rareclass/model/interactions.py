@@ -57,7 +57,9 @@ class Residuals:
 
 def find_formulas(values: Floats, numbers: list[int], residuals: Residuals) -> list[Formula]:
     """`numbers` are sources, the most important first. A formula must beat both of its parts."""
-    varied = [at for at in numbers[: 4 * _MOST_NUMBERS] if _n_distinct(values[at]) > _LEAST_DISTINCT]
+    varied = [
+        at for at in numbers[: 4 * _MOST_NUMBERS] if _n_distinct(values[at]) > _LEAST_DISTINCT
+    ]
     alone = {at: residuals.best_split(values[at]) for at in varied[:_MOST_NUMBERS]}
     found = []
     for first, second in combinations(alone, 2):

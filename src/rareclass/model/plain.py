@@ -32,15 +32,20 @@ def _annotations(kind: Any) -> dict[str, Any]:
 def to_plain(value: Any, kind: Any, attachments: Attachments) -> Any:
     """`value`, which is of the type `kind`. Arrays and long texts are added to `attachments`."""
     if kind in _DTYPES or kind is LongText:
-        name = f"texts/{len(attachments)}.txt" if kind is LongText else f"arrays/{len(attachments)}.npy"
+        name = (
+            f"texts/{len(attachments)}.txt"
+            if kind is LongText
+            else f"arrays/{len(attachments)}.npy"
+        )
         attachments[name] = value if kind is LongText else np.asarray(value, _DTYPES[kind])
         return name
-    if is_dataclass(value):
+    own: Any = type(value)
+    if hasattr(own, "__dataclass_fields__"):
         plain = {
             name: to_plain(getattr(value, name), hint, attachments)
-            for name, hint in _annotations(type(value)).items()
+            for name, hint in _annotations(own).items()
         }
-        return {"kind": type(value).__name__} | plain if isinstance(kind, UnionType) else plain
+        return {"kind": own.__name__} | plain if isinstance(kind, UnionType) else plain
     if get_origin(kind) is list:
         return [to_plain(each, get_args(kind)[0], attachments) for each in value]
     return value.item() if isinstance(value, np.generic) else value
@@ -60,10 +65,12 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
         return kind(**{name: from_plain(data[name], hint, attachments) for name, hint in hints})
     elif get_origin(kind) in (list, tuple):
         if isinstance(data, list):
-            return get_origin(kind)(from_plain(each, get_args(kind)[0], attachments) for each in data)
+            return get_origin(kind)(
+                from_plain(each, get_args(kind)[0], attachments) for each in data
+            )
     elif isinstance(kind, UnionType):
         for option in get_args(kind):
-            if data["kind"] == option.__name__ if is_dataclass(option) else _is(data, option):
+            if _is(data, option):
                 return from_plain(data, option, attachments)
     elif isinstance(kind, type) and issubclass(kind, Enum):
         return kind(data)
@@ -73,6 +80,8 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
 
 
 def _is(data: Any, kind: Any) -> bool:
+    if is_dataclass(kind) and isinstance(kind, type):
+        return data["kind"] == kind.__name__
     if kind is float:
         return isinstance(data, int | float) and isfinite(data)
     return isinstance(data, str | int | NoneType if kind is Hashable else kind)

@@ -22,6 +22,8 @@ def private_schema(table: TypedTable, hidden: list[int]) -> Schema:
         counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
         kept = np.flatnonzero(counts >= LEAST_ROWS)
         shares = tuple((counts[kept] / len(table)).tolist())
-        columns[at] = replace(schema[at], levels=tuple(levels[code] for code in kept), shares=shares)
+        columns[at] = replace(
+            schema[at], levels=tuple(levels[code] for code in kept), shares=shares
+        )
     columns |= {at: Column(schema.names[at], Role.IGNORED) for at in hidden}
     return replace(schema, columns=columns)

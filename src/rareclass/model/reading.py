@@ -35,7 +35,7 @@ def read_training(
     if source.is_frame and (name := getattr(groups, "name", None)) in source.names:
         hidden.append(source.names.index(name))
     hidden = sorted({*hidden, *ignored})
-    table = X if is_typed else type_table(source, hidden, categorical)
+    table = X if is_typed else type_table(source, source.mask(hidden), categorical)
     if design.groups is not None:
         hidden += [at for at, codes in table.codes.items() if _are_same_sets(codes, design.groups)]
     return table, design, hidden
@@ -83,4 +83,6 @@ def retyped(table: TypedTable, schema: Schema) -> TypedTable:
     measured = own.measured.searchsorted([found[at] for at in schema.measured.tolist()])
     is_same = np.array_equal(measured, np.arange(len(own.measured)))
     texts = {at: table.texts[found[at]] for at in schema.having(Role.TEXT)}
-    return TypedTable(schema, table.numbers if is_same else table.numbers[:, measured], codes, texts)
+    return TypedTable(
+        schema, table.numbers if is_same else table.numbers[:, measured], codes, texts
+    )

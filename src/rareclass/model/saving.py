@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rareclass import __version__
 from rareclass._core.arrays import Floats
 from rareclass._core.errors import ModelFileError
 from rareclass.evaluation.thresholds import Goal
@@ -56,7 +55,6 @@ def write_model(path: PathLike, model: SavedModel) -> None:
         raise ValueError(f"metadata must be a dict that JSON can hold, but {error}.") from None
     attachments: Attachments = {}
     document = {
-        "written_by": f"rareclass {__version__}",
         "metadata": model.metadata,
         "decisions": to_plain(model.decisions, Decisions, attachments),
         "schema": model.schema.to_dict(),

@@ -89,7 +89,9 @@ def _blocks(design: Design, n_rows: int, seed: int) -> Integers:
     """Rows of one group, or else of one period, share a block."""
     units = np.arange(n_rows) if design.groups is None else design.groups
     if design.groups is None and design.time is not None and design.time.max() >= _BLOCKS:
-        return design.time * min(_PERIODS, design.time.max() + 1) // (design.time.max() + 1) % _BLOCKS
+        return (
+            design.time * min(_PERIODS, design.time.max() + 1) // (design.time.max() + 1) % _BLOCKS
+        )
     return np.random.default_rng(seed).permutation(units.max() + 1)[units] % _BLOCKS
 
 
@@ -104,7 +106,9 @@ def _fit_blend(
     texts = [fit_text_score(task, matrix, workers) for matrix in terms]
     scores = [held_out for _, held_out in texts]
     plain = np.flatnonzero([each.is_number for each in sources])
-    categories = [Levels.learn([at], values) for at, each in enumerate(sources) if not each.is_number]
+    categories = [
+        Levels.learn([at], values) for at, each in enumerate(sources) if not each.is_number
+    ]
     prepared = Prepared(stack_numbers(values, plain, [], scores), categories, values)
     pilot, gains = _run_pilot(task, prepared, workers)
     task = replace(task, pilot=pilot)

@@ -109,6 +109,15 @@ class TableSampler(BaseSampler):
 class TableUndersampler(TableSampler, BaseUnderSampler):
     """Keeps some of the user's own rows, chosen by position."""
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return tags
+
+
+class DistanceUndersampler(TableUndersampler):
+    """Chooses the rows by their distances."""
+
     @abstractmethod
     def _removed(
         self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers
@@ -135,8 +144,3 @@ class TableUndersampler(TableSampler, BaseUnderSampler):
                         rows[self._removed(table.points(rows), smaller, target, rng, workers)]
                     )
         return np.concatenate(orders)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.sampler_tags.sample_indices = True
-        return tags

@@ -9,10 +9,10 @@ from rareclass._core.parameters import check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.herding import herded_rows
 from rareclass._kernels.points import Points
-from rareclass.samplers.base import TableUndersampler
+from rareclass.samplers.base import DistanceUndersampler
 
 
-class HerdingUndersampler(TableUndersampler):
+class HerdingUndersampler(DistanceUndersampler):
     """Keep the rows that best stand for their whole class, in time about linear in the rows.
 
     Parameters

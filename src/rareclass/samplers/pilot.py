@@ -53,7 +53,9 @@ class Pilot:
 
         def fit_without(half: int) -> Any:
             rows = np.flatnonzero(is_rare | (halves != half))
-            return lightgbm.train(_PARAMETERS, lightgbm.Dataset(matrix[rows], is_rare[rows]), _ROUNDS)
+            return lightgbm.train(
+                _PARAMETERS, lightgbm.Dataset(matrix[rows], is_rare[rows]), _ROUNDS
+            )
 
         sampled_odds = is_rare.sum() / ((~is_rare).sum() / 2)
         boosters = list(workers.map(fit_without, [0, 1]))

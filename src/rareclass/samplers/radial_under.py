@@ -9,10 +9,10 @@ from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.removal import removal_order
 from rareclass.features.encoded import Encoded
-from rareclass.samplers.base import TableUndersampler
+from rareclass.samplers.base import DistanceUndersampler
 
 
-class RadialUndersampler(TableUndersampler):
+class RadialUndersampler(DistanceUndersampler):
     """Remove the majority rows that lie where their own class most outweighs the others.
 
     The row of highest mutual class potential goes first, and the potential is then updated. Each

@@ -19,6 +19,7 @@ class Classifier:
 
 
 _ALL = [
+    Classifier("blend", "the blend", "rareclass:RareClassifier"),
     Classifier(
         "logistic",
         "logistic regression",

@@ -76,6 +76,7 @@ _REMOVES, _CLEANS, _REPLACES, _ADDS, _COMBINED = Effect
 
 _ALL = [
     Method("herding", "Kernel herding", _REMOVES, "rareclass:HerdingUndersampler", _RATIO),
+    Method("guided", "Guided undersampling", _REMOVES, "rareclass:GuidedUndersampler", _RATIO),
     Method("rbu", "Radial-Based Undersampling", _REMOVES, "rareclass:RadialUndersampler", _RADIAL),
     Method("rus", "Random undersampling", _REMOVES, _UNDER + "RandomUnderSampler", _RATIO),
     Method("nm", "NearMiss", _REMOVES, _UNDER + "NearMiss", _RATIO),
