@@ -45,7 +45,7 @@ def for_boosters(train, test):
         if column.dtype.kind == "M":
             both[name] = (column - column.min()).dt.total_seconds()
         elif column.dtype.kind not in "biuf":
-            both[name] = column.fillna("(missing)").astype(object).astype("category")
+            both[name] = column.astype(object).fillna("(missing)").astype("category")
     both.columns = [f"x{position}" for position in range(both.shape[1])]
     return both.iloc[: len(train)], both.iloc[len(train) :]
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from rareclass.model.task import Sample
 
 Design = tuple[Any, Sample]  # a matrix, and the sample that its rows are
-_TOLERANCE = 4e-3  # on the mean gradient, relative to the rate of the rarer class
+_TOLERANCE = 1e-2  # on the mean gradient, relative to the rate of the rarer class
 
 
 def fit_logistic(design: Design, inverse_penalty: float, start: Any = None) -> Any:

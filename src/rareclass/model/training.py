@@ -27,7 +27,7 @@ from rareclass.schema import TypedTable
 
 # These three count rare rows.
 _FIVE_FOLDS_BELOW = 100
-_DEEP_FROM = 400
+_DEEP_FROM = 1500
 _ENOUGH_TO_TUNE = 600  # held out
 _BLOCKS, _PERIODS = 5, 20
 _PILOT_ROUNDS = 30
