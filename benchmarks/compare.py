@@ -6,9 +6,12 @@ Each side starts its own worker processes, and that counts in its time.
 import argparse
 import time
 import warnings
+from functools import partial
+from pkgutil import resolve_name
 
 import numpy as np
 from harness import print_header, print_row
+from imblearn.combine import SMOTEENN, SMOTETomek
 from imblearn.metrics import geometric_mean_score
 from imblearn.pipeline import Pipeline
 from joblib import Parallel, delayed
@@ -19,6 +22,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratif
 import rareclass
 from rareclass._core.estimators import seeded
 from rareclass.datasets import load_keel
+from rareclass.samplers.counts import with_enough_neighbours
 from rareclass.study.classifiers import CLASSIFIERS
 from rareclass.study.methods import METHODS
 from rareclass.study.protocols import PROTOCOLS
@@ -53,9 +57,36 @@ def first_best(results):
     return int(np.nan_to_num(results["mean_test_score"], nan=-1).round(12).argmax())
 
 
+def grown_by(ratio, y):
+    common, rare = np.bincount(y)
+    return {1: rare + round(ratio * (common - rare))}
+
+
+def shrunk_by(ratio, y):
+    common, rare = np.bincount(y)
+    return {0: common - round(ratio * (common - rare))}
+
+
+def peer_sampler(name, smallest_class, **setting):
+    """imbalanced-learn's own sampler, for numbers that are scaled already."""
+    method = METHODS[name]
+    sampler = resolve_name(method.path)()
+    if method.path.startswith("rareclass"):
+        return sampler.set_params(standardize=False, **setting)
+    if (ratio := setting.pop("ratio", 1)) != 1:
+        counts = grown_by if "over_sampling" in method.path else shrunk_by
+        setting["sampling_strategy"] = partial(counts, ratio)
+    sampler = with_enough_neighbours(sampler.set_params(**setting), smallest_class)
+    return (
+        {"tl": SMOTETomek, "enn": SMOTEENN}[method.cleaner](smote=sampler)
+        if method.cleaner
+        else sampler
+    )
+
+
 def search(X, y, fit, test, method, classifier, judge, n_jobs):
     settings, smallest = ParameterGrid(METHODS[method].paper_grid), y[fit].sum()
-    samplers = [seeded(METHODS[method].build_for_matrix(smallest, **each), 0) for each in settings]
+    samplers = [seeded(peer_sampler(method, smallest, **each), 0) for each in settings]
     encoder = rareclass.TableEncoder().fit(X[fit])
     model = Pipeline(
         [("sampler", samplers[0]), ("model", seeded(CLASSIFIERS[classifier].build(), 0))]

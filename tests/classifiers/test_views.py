@@ -51,7 +51,7 @@ def hour(rng):
 
 def weekday(rng):
     at = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(2000, size=N), "D")
-    return {"at": at.strftime("%d.%m.%Y")}, at.weekday == 2
+    return {"at": at.strftime("%d.%m.%Y")}, at.day_of_week == 2
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -105,7 +105,7 @@ def test_a_linear_view_of_wide_categories_grows_with_the_cells():
 def test_calendar_parts_are_those_of_pandas():
     at = pd.to_datetime(np.random.default_rng(0).integers(-(10**7), 10**8, 999), unit="m")
     days = ((at - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy()
-    parts = {"hour": at.hour, "weekday": at.weekday, "day": at.day - 1, "month": at.month - 1}
+    parts = {"hour": at.hour, "weekday": at.day_of_week, "day": at.day - 1, "month": at.month - 1}
     for part, expected in parts.items():
         np.testing.assert_array_equal(calendar_part(days, part), expected)
 

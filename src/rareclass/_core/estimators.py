@@ -25,4 +25,11 @@ def seeded(estimator: Any, seed: Any) -> Any:
     unset = [
         key for key, value in parameters_named(estimator, "random_state").items() if value is None
     ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+    return configured(estimator, dict.fromkeys(unset, seed))
+
+
+def configured(estimator: Any, parameters: dict[str, Any]) -> Any:
+    """A clone with these parameters. A frozen estimator's `set_params` returns nothing."""
+    estimator = clone(estimator)
+    estimator.set_params(**parameters)
+    return estimator

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.containers import count_rows, take_rows
-from rareclass._core.estimators import parameters_named
+from rareclass._core.estimators import configured, parameters_named
 from rareclass._core.labels import Labels, read_labels
 from rareclass._core.parameters import check_count, check_n_jobs, check_positive
 from rareclass._core.threads import Workers
@@ -228,7 +228,7 @@ def _folds(by_class: list[Integers]) -> list[Integers]:
 
 def _seeded(estimator: Any, rng: Any) -> Any:
     names = sorted(parameters_named(estimator, "random_state"))
-    return clone(estimator).set_params(**{name: rng.randint(2**31 - 1) for name in names})
+    return configured(estimator, {name: rng.randint(2**31 - 1) for name in names})
 
 
 def _takes_the_table(estimator: Any) -> bool:

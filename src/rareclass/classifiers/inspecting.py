@@ -87,8 +87,7 @@ def is_from(estimator: Any, *packages: str) -> bool:
 
 
 def _classifiers_in(estimator: Any) -> list[Any]:
-    parts = [each for each in parts_of(estimator) if not isinstance(each, type)]
-    return [each for each in parts if hasattr(each, "predict")]
+    return [each for each in parts_of(estimator) if hasattr(type(each), "predict")]
 
 
 def _names_columns(key: str, value: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from rareclass._core.estimators import parameters_named, seeded
+from rareclass._core.estimators import configured, parameters_named, seeded
 from rareclass.classifiers.inspecting import check_sampler, needs_of
 from rareclass.evaluation.thresholds import THRESHOLD_METRICS, Goal
 from rareclass.study.classifiers import find_classifier
@@ -138,7 +138,7 @@ def build_sampler(method: Choice, setting: Setting, seed: int) -> Any:
 
 
 def build_classifier(classifier: Choice, setting: Setting, seed: int, method: Choice) -> Any:
-    model = clone(classifier.source).set_params(**setting)
+    model = configured(classifier.source, setting)
     if method.baseline == "weights":
         if not (names := parameters_named(model, "class_weight")):
             raise ValueError(f"{classifier.name} has no class weights.")
@@ -198,7 +198,9 @@ def _choices(
         if isinstance(entry, str):
             name, title, source, grid = by_name(entry)
         elif (
-            hasattr(entry, needed) and hasattr(entry, "get_params") and not isinstance(entry, type)
+            hasattr(type(entry), needed)
+            and hasattr(entry, "get_params")
+            and not isinstance(entry, type)
         ):
             name = title = type(entry).__name__
             source, grid = clone(entry), {}

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
@@ -11,8 +11,7 @@ from rareclass.study.data import Facts
 from rareclass.study.protocols import BASELINES, METRICS
 from rareclass.study.significance import Pair
 
-if TYPE_CHECKING:
-    from rareclass.study.results import Comparison
+Comparison = Any  # the class in `results`, which imports this module
 
 _WIDTH = 80
 _MOST_SHOWN = 20
@@ -20,12 +19,12 @@ _BESIDE = ("average_precision", "roc_auc", "g_mean", "f1")
 _THRESHOLD_FREE = ("average_precision", "roc_auc")
 
 
-def title(result: "Comparison", pair: Pair) -> str:
+def title(result: Comparison, pair: Pair) -> str:
     method, classifier = result.plan.pair(*pair)
     return f"{classifier.title} with {method.title}"
 
 
-def conclusion(result: "Comparison") -> list[str]:
+def conclusion(result: Comparison) -> list[str]:
     best, metric = result.best, METRICS[result.metric]
     if best is None:
         if result.scores["error"].isna().all():
@@ -52,13 +51,13 @@ def conclusion(result: "Comparison") -> list[str]:
     return sentences
 
 
-def _on_rival(result: "Comparison", best: Pair) -> Iterator[str]:
+def _on_rival(result: Comparison, best: Pair) -> Iterator[str]:
     rival, behind = result.evidence.rival(), -result.leaderboard().loc[best, "lead"]
     if rival and best[0] in BASELINES and behind >= 0.0005:
         yield f"The lead of {title(result, rival)}, {behind:.3f}, is too unsure to prefer it."
 
 
-def _on_resampling(result: "Comparison", best: Pair) -> Iterator[str]:
+def _on_resampling(result: Comparison, best: Pair) -> Iterator[str]:
     evidence, board = result.evidence, result.leaderboard()
     rival, resamplers = evidence.rival(), [p for p in evidence.complete() if p[0] not in BASELINES]
     if rival is None:
@@ -87,7 +86,7 @@ def _on_resampling(result: "Comparison", best: Pair) -> Iterator[str]:
         )
 
 
-def _on_threshold(result: "Comparison", best: Pair) -> Iterator[str]:
+def _on_threshold(result: Comparison, best: Pair) -> Iterator[str]:
     recalls = result.leaderboard()["recall"]
     plain, tuned = recalls[best], recalls.get(("threshold", best[1]), 0)
     if tuned > plain + 0.1:
@@ -99,7 +98,7 @@ def _on_threshold(result: "Comparison", best: Pair) -> Iterator[str]:
         )
 
 
-def how_measured(result: "Comparison") -> Iterator[str]:
+def how_measured(result: Comparison) -> Iterator[str]:
     if len(result.design) > 1:
         yield (
             "Pairs are ordered by their mean rank over the data sets. Each p is from Wilcoxon's "
@@ -133,7 +132,7 @@ def _kept_apart(facts: Facts) -> str:
     return f" that {' and '.join(rules)}" if rules else ""
 
 
-def summary(result: "Comparison") -> str:
+def summary(result: Comparison) -> str:
     blocks = [textwrap.fill(" ".join(result.conclusion()), _WIDTH), _leaderboard(result)]
     if len(result.design) > 1:
         picks = {name: result.on(name).best for name in result.design}
@@ -148,7 +147,7 @@ def summary(result: "Comparison") -> str:
     return "\n\n".join([*blocks, textwrap.fill(" ".join(how_measured(result)), _WIDTH)])
 
 
-def _leaderboard(result: "Comparison") -> str:
+def _leaderboard(result: Comparison) -> str:
     board = result.leaderboard()
     shown = board[[at < _MOST_SHOWN or pair == result.best for at, pair in enumerate(board.index)]]
     failed = set(result.failures().set_index(["method", "classifier"]).index)
@@ -182,7 +181,7 @@ def _number(value: float) -> str:
     return "" if pd.isna(value) else f"{value:.3f}"
 
 
-def _failures(result: "Comparison") -> Iterator[str]:
+def _failures(result: Comparison) -> Iterator[str]:
     groups = result.failures().groupby(["dataset", "method", "error"], sort=False)
     for (dataset, method, error), rows in groups:
         where = f" of {dataset}" if len(result.design) > 1 else ""
