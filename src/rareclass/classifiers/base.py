@@ -1,5 +1,6 @@
 """What our classifiers share."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,14 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 class DecidingClassifier(TableClassifier):
     """Its `predict` follows a metric or costs, and not the largest probability.
 
-    A subclass has the parameters `metric`, `miss_cost` and `false_alarm_cost`. Its `fit` sets
-    `classes_`, `class_prior_`, `positive_` and `threshold_`.
+    A subclass has a parameter for each field of `Goal`. Its `fit` sets `classes_`,
+    `class_prior_`, `positive_`, `threshold_` and `oof_probabilities_`.
     """
 
     @property
-    def _goal(self) -> Goal:
-        return Goal(self.metric, self.miss_cost, self.false_alarm_cost)
+    def goal(self) -> Goal:
+        """What the threshold is for."""
+        return Goal(**{each.name: getattr(self, each.name) for each in fields(Goal)})
 
     def predict(self, X: Any) -> np.ndarray:
         """The decisions that the metric or the costs favour."""

@@ -28,6 +28,7 @@ class CalibratedModel:
     prior: Floats
     positive: int
     threshold: float | None
+    held_out: Floats  # each training row's probabilities, or NaN if no fold tested it
 
     @property
     def classes_(self) -> Integers:
@@ -74,9 +75,13 @@ class Pipeline:
         held_out, pooled = rows.take(tested), np.concatenate(scores)
         codes, weights = held_out.labels.codes, held_out.design.weights
         calibration = calibrate(pooled, codes, weights)
-        threshold = goal.threshold(calibration(pooled), codes, positive, weights)
+        shares = np.full((len(rows), len(rows.labels.classes)), np.nan)
+        shares[tested] = calibration(pooled)
+        threshold = goal.choose(calibration(pooled), codes, positive, weights)
         totals = np.bincount(rows.labels.codes, rows.design.weights)
-        return CalibratedModel(by_fold, calibration, totals / totals.sum(), positive, threshold)
+        return CalibratedModel(
+            by_fold, calibration, totals / totals.sum(), positive, threshold, shares
+        )
 
     def _fit_samples(self, rows: Rows, rng: np.random.Generator) -> list[Any]:
         samples = [rows] if self.sampler is None else self._samples(rows, rng)

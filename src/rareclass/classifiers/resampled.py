@@ -52,6 +52,10 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         What the threshold maximises.
     miss_cost, false_alarm_cost : float, optional
         If either is given, the threshold minimises the total cost instead. The other is then 1.
+    recall, precision, flag_rate, threshold : float, optional
+        One of these sets the threshold instead: to find this share of the positive rows, to be
+        right for this share of the flagged ones, to flag this share of all rows, or directly. One
+        that cannot be reached is refused, with the best that can.
     positive : label, optional
         The class to detect. By default, the rarer one.
     cv : int, splitter or list of (train, test), default=5
@@ -83,6 +87,8 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
     positive_ : label
     threshold_ : float or None
         On the positive class's probability. None with more than two classes.
+    oof_probabilities_ : ndarray of shape (n_rows, n_classes)
+        Each training row's probabilities from a classifier that was fitted without it, or NaN.
 
     Examples
     --------
@@ -103,6 +109,10 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         metric: str = "balanced_accuracy",
         miss_cost: float | None = None,
         false_alarm_cost: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        flag_rate: float | None = None,
+        threshold: float | None = None,
         positive: Any = None,
         cv: Any = 5,
         n_draws: int = 4,
@@ -117,6 +127,10 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         self.metric = metric
         self.miss_cost = miss_cost
         self.false_alarm_cost = false_alarm_cost
+        self.recall = recall
+        self.precision = precision
+        self.flag_rate = flag_rate
+        self.threshold = threshold
         self.positive = positive
         self.cv = cv
         self.n_draws = n_draws
@@ -144,7 +158,7 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         source, encoding = self._encode(X, fit_params)
         n_rows = count_rows(X if source.table is None else source.table)
         labels = read_labels(y, n_rows, indicators=False)
-        self._goal.check(len(labels.classes))
+        self.goal.check(len(labels.classes))
         if self.sampler is not None and labels.counts.max() > _DWARFED * labels.counts.min():
             labels.refuse_stray_class("Resampling would be ruled by a stray label")
         by_row, params = split_params(fit_params, n_rows)
@@ -157,8 +171,8 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         learner = Learner(seeded(self.estimator, seed), encoding, params)
         folds = make_folds(labels, design, self.cv, 1, seed, tests_each_class=False)
         pipeline = Pipeline(learner, sampler, self.n_draws, seed, self.enough_held_out)
-        model = pipeline.fit(Rows(source, labels, design), folds, self._goal, positive)
-        self._model, self._encoding = model, encoding
+        model = pipeline.fit(Rows(source, labels, design), folds, self.goal, positive)
+        self._model, self._encoding, self.oof_probabilities_ = model, encoding, model.held_out
         self.estimators_ = [each for models in model.by_fold for each in models]
         self.classes_, self.class_prior_ = labels.classes, model.prior
         self.positive_, self.threshold_ = labels.classes[positive], model.threshold

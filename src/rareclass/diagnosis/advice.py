@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from rareclass.diagnosis.findings import Clue, Facts, counted, percent, quoted
+from rareclass._core.wording import counted, percent, quoted
+from rareclass.diagnosis.findings import Clue, Facts
 
 _FEW = 30  # positive rows; fewer give scores that swing by tens of points
 _FEWEST = 5

@@ -12,7 +12,6 @@ from rareclass._core.labels import read_labels, similar_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
-from rareclass.diagnosis.copies import equal_rows
 from rareclass.diagnosis.findings import Column, Conflict, Copies, Origin, Types
 from rareclass.diagnosis.leaks import PATTERN_LEVEL, find_clues, leaning_axes
 from rareclass.diagnosis.result import Diagnosis
@@ -23,6 +22,7 @@ from rareclass.diagnosis.types import (
     chance_of_allies,
     neighbours,
 )
+from rareclass.evaluation.copies import equal_rows
 from rareclass.features.distances import Distances
 from rareclass.features.encoded import encode
 from rareclass.schema import Column as SchemaColumn

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Verdict = Literal["leak", "suspect", "related"]
-_LONGEST_SHOWN = 60
 
 
 @dataclass(frozen=True)
@@ -90,20 +89,3 @@ class Facts:
     def leaks(self) -> list[Clue]:
         """The clues that give the label away, or nearly do."""
         return [clue for clue in self.clues if clue.verdict != "related"]
-
-
-def quoted(name: Any) -> str:
-    """A name or value for a sentence: short, and with no control characters."""
-    is_long = isinstance(name, str) and len(name) > _LONGEST_SHOWN
-    return repr(name[:_LONGEST_SHOWN] + "..." if is_long else name)
-
-
-def percent(share: float) -> str:
-    """Never rounded to none or all unless it is."""
-    if 0 < share < 0.1:
-        return f"{100 * share:.2g}%" if share >= 1e-5 else "<0.001%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}" if count else f"no {noun}s"

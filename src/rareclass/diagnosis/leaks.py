@@ -10,9 +10,10 @@ import pandas as pd
 
 from rareclass._core.inputs import Input
 from rareclass._core.threads import Workers
+from rareclass._core.wording import quoted
 from rareclass._kernels.points import Points
 from rareclass.diagnosis import rules
-from rareclass.diagnosis.findings import Clue, Column, Verdict, quoted
+from rareclass.diagnosis.findings import Clue, Column, Verdict
 from rareclass.diagnosis.rules import Rule
 from rareclass.schema import CODED, MEASURED, Role, TypedTable
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import sqrt
 
-from rareclass.diagnosis.findings import Conflict, Facts, counted, percent, quoted
+from rareclass._core.wording import counted, percent, quoted
+from rareclass.diagnosis.findings import Conflict, Facts
 from rareclass.diagnosis.sections import Section
 
 _MEANINGS = {"safe": "4 or 5", "borderline": "2 or 3", "rare": "1", "outlier": "0"}

@@ -1,12 +1,14 @@
 """Folds that keep the class rates, and respect groups and time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import RepeatedStratifiedKFold, check_cv
 from sklearn.utils import check_random_state
 
@@ -44,6 +46,15 @@ class Design:
         weights, groups, time = (None if each is None else each[rows] for each in arrays)
         others = {key: take_rows(each, rows) for key, each in self.others.items()}
         return Design(weights, groups, time, others)
+
+    def linked(self, groups: Integers | None) -> "Design":
+        """With these groups kept together as well as its own."""
+        if groups is None or self.groups is None:
+            return self if groups is None else replace(self, groups=groups)
+        size = self.groups.max() + groups.max() + 2
+        ends = self.groups, groups + self.groups.max() + 1
+        links = sparse.coo_array((np.ones(len(groups), bool), ends), (size, size))
+        return replace(self, groups=connected_components(links)[1][self.groups].astype(np.int64))
 
     def counted(self, rows: Integers) -> Integers:
         """A row with no weight is as good as absent."""
@@ -127,9 +138,10 @@ def _made(labels: Labels, design: Design, most: int, n_repeats: int, seed: Any) 
             )
             folds = splitter.split(labels.codes, labels.codes)
         usable = [fold for fold in folds if _absent_class(labels, fold) is None]
-        if len(usable) > 1:
+        # Two periods, such as two years, make a single fold.
+        if len(usable) > 1 or (usable and design.time is not None and n_folds == 2):
             return usable
-    apart = {"different groups": design.groups, "three or more periods": design.time}
+    apart = {"different groups": design.groups, "two or more periods": design.time}
     where = " and".join(f" in {name}" for name, each in apart.items() if each is not None)
     raise ValueError(
         f"Cross-validation needs two or more rows of each class{where}, "
@@ -193,7 +205,8 @@ def _forward(
 ) -> Iterator[Fold]:
     """Test each period on all that came before. The first two are never tested."""
     rare_times = np.sort(time[is_rare])
-    ends = np.unique(rare_times[len(rare_times) * np.arange(2, n_folds + 2) // (n_folds + 2) - 1])
+    ends = rare_times[len(rare_times) * np.arange(2, n_folds + 2) // (n_folds + 2) - 1]
+    ends = np.unique(np.minimum(ends, rare_times[-1] - 1))  # the last rare rows are always tested
     periods = np.searchsorted(ends, time)
     for period in range(1, len(ends) + 1):
         fit, test = periods < period, periods == period

@@ -41,7 +41,7 @@ class RareClassifier(DecidingClassifier):
     random_state : int or RandomState, optional
     n_jobs : int, optional
         The number of threads, which never changes the result. By default, one for each core.
-    metric, miss_cost, false_alarm_cost, positive
+    metric, miss_cost, false_alarm_cost, recall, precision, flag_rate, threshold, positive
         As for `ResampledClassifier`.
     ignore : list of names or positions, optional
         Columns that are no features.
@@ -82,6 +82,10 @@ class RareClassifier(DecidingClassifier):
         metric: str = "balanced_accuracy",
         miss_cost: float | None = None,
         false_alarm_cost: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        flag_rate: float | None = None,
+        threshold: float | None = None,
         positive: Any = None,
         ignore: Any = None,
         categorical: Any = None,
@@ -91,6 +95,10 @@ class RareClassifier(DecidingClassifier):
         self.metric = metric
         self.miss_cost = miss_cost
         self.false_alarm_cost = false_alarm_cost
+        self.recall = recall
+        self.precision = precision
+        self.flag_rate = flag_rate
+        self.threshold = threshold
         self.positive = positive
         self.ignore = ignore
         self.categorical = categorical
@@ -109,7 +117,7 @@ class RareClassifier(DecidingClassifier):
             X, self.ignore, self.categorical, sample_weight, groups, time
         )
         labels = read_labels(y, len(table), indicators=False)
-        goal = self._goal
+        goal = self.goal
         goal.check(len(labels.classes))
         positive = labels.positive(self.positive)
         held_out = np.full((len(table), len(labels.classes)), np.nan)
@@ -125,9 +133,7 @@ class RareClassifier(DecidingClassifier):
             )
         tested = np.flatnonzero(~np.isnan(log_odds[0]))
         held_out[rows[tested]] = shares = scorer.probabilities(log_odds[:, tested])
-        threshold = goal.threshold(
-            shares, labels.codes[tested], positive, design.take(tested).weights
-        )
+        threshold = goal.choose(shares, labels.codes[tested], positive, design.take(tested).weights)
         totals = np.bincount(labels.codes, design.weights)
         decisions = Decisions(
             labels.classes.tolist(), totals / totals.sum(), positive, threshold, goal
@@ -169,7 +175,7 @@ class RareClassifier(DecidingClassifier):
         check_is_fitted(self, "schema_")
         classes = self.classes_.tolist()
         decisions = Decisions(
-            classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self._goal
+            classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self.goal
         )
         metadata = self.metadata_ if metadata is None else metadata
         write_model(path, SavedModel(self.schema_, self._scorer, decisions, metadata))

@@ -62,7 +62,9 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
             return text
     elif is_dataclass(kind) and isinstance(kind, type):
         hints = _annotations(kind).items()
-        return kind(**{name: from_plain(data[name], hint, attachments) for name, hint in hints})
+        # A field with a default may be absent, so that one can be added within a format.
+        given = [(name, hint) for name, hint in hints if name in data]
+        return kind(**{name: from_plain(data[name], hint, attachments) for name, hint in given})
     elif get_origin(kind) in (list, tuple):
         if isinstance(data, list):
             return get_origin(kind)(

@@ -65,3 +65,4 @@ class Parsing:
     decimal: str | None = None
     dates: str | None = None
     first_year: int | None = None  # of the hundred that two digits stand for
+    is_hashed: bool = False  # its levels are kept only as digests, since they name people

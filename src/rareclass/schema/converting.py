@@ -85,6 +85,11 @@ def _floats(source: Input, position: int, schema: Schema, at: int) -> Floats:
 def _codes(cells: pd.Series, column: Column) -> Integers:
     codes, levels = factorize(cells)
     texts = [values.as_level(level) for level in levels]
+    if column.parsing.is_hashed:
+        found = np.array(
+            [column.codes.get(values.digest(text), len(column.levels)) for text in texts]
+        )
+        return np.append(found, -1).astype(np.int64)[codes]
     found = np.array([column.codes.get(text, -1) for text in texts], dtype=np.int64)
     if len(unseen := np.flatnonzero(found < 0)):
         spellings = pa.array([texts[at].strip() for at in unseen], pa.string())

@@ -1,5 +1,6 @@
 """The names of columns, sheets and classes, as users type them and as messages show them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -23,3 +24,8 @@ def check_names(names: Sequence[str]) -> None:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise TableError(f"{count} columns are named {name!r}. Give each a name of its own.")
+
+
+def words_of(name: object) -> list[str]:
+    """In lower case, whether the name is written as `order_no`, `OrderNo` or `Order No`."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#", str(name))]

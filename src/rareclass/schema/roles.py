@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rareclass._core.arrays import Floats, Integers
+from rareclass.schema.names import words_of
 from rareclass.schema.schema import Role
 from rareclass.schema.values import as_moments
 
@@ -53,10 +54,8 @@ def are_identifiers(name: Hashable, integers: Floats) -> bool:
 
 def _is_identifying(name: Hashable) -> bool:
     """The last word decides, so `no_of_visits` and `id_check_seconds` stay measurements."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#", str(name))
-    return bool(words) and (
-        words[-1].lower() in _IDENTIFYING_WORDS or (words[0].lower() == "id" and len(words) == 2)
-    )
+    words = words_of(name) or [""]
+    return words[-1] in _IDENTIFYING_WORDS or (words[0] == "id" and len(words) == 2)
 
 
 def are_card_numbers(integers: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """A table whose cells have been converted to their schema's roles."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.errors import CellError
 from rareclass._core.inputs import Input
-from rareclass.schema.schema import Schema
+from rareclass.schema.schema import Column, Role, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,17 @@ class TypedTable:
         """Codes from 0: the schema's levels, then one for a gap, then one for all unseen levels."""
         codes, n_levels = self.codes[position], len(self.schema[position].levels)
         return np.where(codes < 0, n_levels, codes + (codes == n_levels))
+
+    def without(self, positions: Collection[int]) -> "TypedTable":
+        """With these columns ignored."""
+        ignored = {at: Column(self.schema.names[at], Role.IGNORED) for at in positions}
+        schema = replace(self.schema, columns=self.schema.columns | ignored)
+        numbers = self.numbers
+        if len(schema.measured) < numbers.shape[1]:
+            numbers = numbers.take(self.schema.measured.searchsorted(schema.measured), axis=1)
+        codes = {at: each for at, each in self.codes.items() if at not in ignored}
+        texts = {at: each for at, each in self.texts.items() if at not in ignored}
+        return TypedTable(schema, numbers, codes, texts)
 
     def take(self, rows: Integers) -> "TypedTable":
         return TypedTable(

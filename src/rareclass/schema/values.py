@@ -1,5 +1,6 @@
 """The role that a pandas column's type implies, and its values as numbers or as text."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -98,3 +99,8 @@ def as_texts(column: pd.Series) -> pa.ChunkedArray:
 
 def as_free_text(column: pd.Series) -> pa.Array:
     return pc.utf8_trim_whitespace(as_texts(column)).combine_chunks()
+
+
+def digest(level: str) -> str:
+    """It tells a level that was seen from a new one, and does not show it."""
+    return hashlib.blake2s(level.strip().casefold().encode(), digest_size=6).hexdigest()

@@ -1,0 +1,106 @@
+"""What to expect of a model on new rows, from its out-of-fold probabilities."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from rareclass._core.arrays import Floats, Integers, Mask
+from rareclass.evaluation.folds import Design
+from rareclass.evaluation.intervals import Estimate, Scored
+from rareclass.evaluation.thresholds import Goal, UnreachableError, decide
+
+# Each held-out row also trains the other folds' models, and helps to choose their settings.
+_INFLATION = 1.5
+_PARTS = 5
+_ENOUGH_TO_TRUST_THRESHOLD = 2000  # rare rows
+_PERIODS, _LEAST_PERIODS = 12, 5
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """For the positive class against the rest."""
+
+    figures: list[Figure]
+    rate: float  # of the positive class
+    flag_rate: float
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {each.name: Estimate(each.value, each.low, each.high) for each in self.figures}
+
+    @property
+    def roc_auc(self) -> float:
+        return self.estimates["roc_auc"].value
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.estimates["roc_auc"].low > 0.5
+
+
+def expect(
+    probabilities: Floats,
+    codes: Integers,
+    design: Design,
+    goal: Goal,
+    positive: int,
+    threshold: float | None,
+) -> Expectation:
+    """Rows that no fold tested have NaN for their `probabilities`, and are left out."""
+    totals = np.bincount(codes, design.weights)
+    rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
+    probabilities, codes, design = probabilities[rows], codes[rows], design.take(rows)
+    is_positive, scores = codes == positive, probabilities[:, positive]
+    weights = np.ones(len(rows)) if design.weights is None else design.weights
+    is_flagged = decide(probabilities, totals, positive, threshold) == positive
+    if threshold is not None and is_positive.sum() < _ENOUGH_TO_TRUST_THRESHOLD:
+        is_flagged = _flagged_by_others(probabilities, codes, design, goal, positive, is_flagged)
+    scored = Scored(is_positive, scores, weights, _units(design, is_positive), _INFLATION)
+    brier = scored.mean((scores - is_positive) ** 2)
+    estimates = {
+        "recall": scored.share(is_flagged, among=is_positive),
+        "precision": scored.share(is_positive, among=is_flagged),
+        "roc_auc": scored.roc_auc(),
+        "average_precision": scored.average_precision(),
+        "brier": brier._replace(low=max(0.0, brier.low)),
+    }
+    figures = [Figure(name, *np.nan_to_num(each).tolist()) for name, each in estimates.items()]
+    shares = (float(np.average(each, weights=weights)) for each in (is_positive, is_flagged))
+    return Expectation(figures, *shares)
+
+
+def _flagged_by_others(
+    probabilities: Floats, codes: Integers, design: Design, goal: Goal, positive: int, flags: Mask
+) -> Mask:
+    """A threshold flatters the rows that chose it, so each part is judged by the others' choice."""
+    flags, parts = flags.copy(), np.empty(len(codes), np.int64)
+    parts[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % _PARTS
+    if design.groups is not None:
+        _, firsts, groups = np.unique(design.groups, return_index=True, return_inverse=True)
+        parts = parts[firsts][groups]
+    for part in range(_PARTS):
+        others, own = np.flatnonzero(parts != part), parts == part
+        if len(np.unique(codes[others])) == 2:
+            with suppress(UnreachableError):
+                weights = design.take(others).weights
+                threshold = goal.choose(probabilities[others], codes[others], positive, weights)
+                flags[own] = probabilities[own, positive] >= threshold
+    return flags
+
+
+def _units(design: Design, is_positive: Mask) -> Integers | None:
+    """The sets of rows that succeed or fail together: periods if there are enough, or groups."""
+    if design.time is not None:
+        rare_times = np.sort(design.time[is_positive])
+        ends = np.unique(rare_times[len(rare_times) * np.arange(1, _PERIODS) // _PERIODS])
+        if len(ends) >= _LEAST_PERIODS:
+            return np.searchsorted(ends, design.time)
+    return design.groups

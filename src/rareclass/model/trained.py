@@ -1,0 +1,154 @@
+"""A model with figures that come true: one fit for each way in which new rows may differ."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from rareclass._core.arrays import Floats, Integers
+from rareclass._core.labels import Labels
+from rareclass.evaluation.copies import copy_groups
+from rareclass.evaluation.expectation import Expectation, expect
+from rareclass.evaluation.folds import Design
+from rareclass.evaluation.intervals import Estimate
+from rareclass.features.reading import read_new_rows, record_columns
+from rareclass.model.novelty import Novelty, hashed
+from rareclass.model.shifts import LEAST_FALL, Shifts, find_shifts
+from rareclass.schema import CODED, MEASURED, Role, TypedTable
+
+_READ = (*MEASURED, *CODED, Role.TEXT)
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What one fit is for, and what to expect of it."""
+
+    expected: Expectation
+    novelty: Novelty | None  # None for the rows that no other fit is for
+    rows: str  # those that it is for, as part of a sentence
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Any
+    promise: Promise
+
+
+class TrainedModel(ClassifierMixin, BaseEstimator):
+    """What `rareclass train` saves, and `rareclass.load` gives back for it.
+
+    If splitting the training rows by people or by time changed the result, it holds a model, a
+    threshold and figures for each split. Each new row goes to the one that it calls for.
+
+    Attributes
+    ----------
+    classes_, class_prior_, positive_, left_out_, schema_
+        As for `RareClassifier`.
+    threshold_ : float or None
+        That of the figures that `train` leads with.
+    fits_ : list
+        Each has a `model` and its `promise`. The most cautious comes first.
+    drifting_ : list of str
+        Columns of time along which the rate of the positive class moves.
+    """
+
+    @classmethod
+    def of(cls, fits: Sequence[Fit], drifting: Sequence[str]) -> "TrainedModel":
+        self, usual = cls(), fits[-1].model
+        self.fits_, self.drifting_, self.threshold_ = (
+            list(fits),
+            list(drifting),
+            fits[0].model.threshold_,
+        )
+        self.classes_, self.class_prior_ = usual.classes_, usual.class_prior_
+        self.positive_ = usual.positive_
+        self.left_out_ = getattr(usual, "left_out_", None) or usual.schema_.left_out()
+        record_columns(self, usual.schema_)
+        return self
+
+    def fit(self, X: Any, y: Any) -> None:
+        raise TypeError("A trained model is final. To fit again, use RareClassifier.")
+
+    def parts(self, X: Any) -> Iterator[tuple[Fit, Integers, TypedTable]]:
+        """Each fit that some rows call for, with their positions and their typed table."""
+        usual = read_new_rows(self, X)
+        is_left = np.ones(len(usual), bool)
+        for each in self.fits_:
+            novelty = each.promise.novelty
+            rows = np.flatnonzero(is_left & (novelty.holds(X, len(usual)) if novelty else True))
+            if len(rows):
+                table, is_left[rows] = read_new_rows(each.model, X) if novelty else usual, False
+                yield each, rows, table if len(rows) == len(table) else table.take(rows)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities at the true class rates, in the order of `classes_`."""
+        return in_order(
+            [(rows, fit.model.predict_proba(table)) for fit, rows, table in self.parts(X)]
+        )
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class, by the threshold of the fit that it calls for."""
+        return in_order([(rows, fit.model.predict(table)) for fit, rows, table in self.parts(X)])
+
+    def expected_for(self, X: Any) -> dict[str, Estimate]:
+        """What was promised for most of these rows, by metric."""
+        return max(self.parts(X), key=lambda part: len(part[1]))[0].promise.expected.estimates
+
+    @property
+    def may_be_new(self) -> list[Hashable]:
+        return [each.promise.novelty.column for each in self.fits_ if each.promise.novelty]
+
+
+def in_order(parts: Sequence[tuple[Integers, np.ndarray]]) -> np.ndarray:
+    """Results for sets of rows, put back in the order of the rows."""
+    rows, results = (np.concatenate(each) for each in zip(*parts, strict=True))
+    return results if len(parts) == 1 else results[np.argsort(rows)]
+
+
+def train(
+    model: Any, tables: Sequence[TypedTable], labels: Labels, design: Design, rows: str | None
+) -> TrainedModel:
+    """Fit `model` with copies of a row kept together, and again for each split that matters.
+
+    The first of `tables` holds the features, and the others hold columns that are left out. `rows`
+    says what the figures are for, if the user has settled that and no other split is to be tried.
+    """
+    table, positive = tables[0], labels.positive(model.positive)
+    design, shifts = design.linked(copy_groups(table)), Shifts([], [])
+    if rows is None:
+        shifts = find_shifts(tables, labels, positive, design, model.random_state)
+    people = [
+        each.suspect.position
+        for each in shifts.found
+        if each.suspect.kind == "groups" and each.suspect.table is table
+    ]
+    for at in people:
+        table = hashed(table, at)
+
+    def fit(features: TypedTable, split: Design, novelty: Novelty | None) -> Fit:
+        y = labels.classes[labels.codes]
+        fitted = clone(model).fit(features, y, split.weights, split.groups, split.time)
+        given = fitted.oof_probabilities_, labels.codes, split, fitted.goal, positive
+        what = novelty.rows if novelty else rows or "rows like these"
+        return Fit(fitted, Promise(expect(*given, fitted.threshold_), novelty, what))
+
+    usual, others = fit(table, design, None), []
+    for shift in shifts.found:
+        features = table.without(people) if shift.suspect.kind == "groups" else table
+        if len(features.schema.left_out(_READ)) == features.shape[1]:
+            features = table  # it is the only column
+        other = fit(features, shift.design, Novelty.of(shift.suspect))
+        if _is_lower(other.promise.expected, usual.promise.expected):
+            others.append(other)
+    others.sort(key=lambda each: each.promise.expected.roc_auc)
+    return TrainedModel.of([*others, usual], shifts.drifting)
+
+
+def _is_lower(one: Expectation, other: Expectation) -> bool:
+    """The quick model may gain from a leak that this one does not use."""
+    return any(
+        one.estimates[name].value < other.estimates[name].value - least
+        for name, least in LEAST_FALL.items()
+    )
