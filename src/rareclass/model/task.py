@@ -20,6 +20,10 @@ class Sample:
     labels: Mask
     weights: Floats  # they undo the choice of rows
 
+    def without(self, rows: Integers) -> "Sample":
+        kept = ~np.isin(self.rows, rows)
+        return Sample(self.rows[kept], self.labels[kept], self.weights[kept])
+
     def loss(self, log_odds: Floats) -> float:
         """The weighted sum of log losses."""
         return float((self.weights * (np.logaddexp(0, log_odds) - self.labels * log_odds)).sum())

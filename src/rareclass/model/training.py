@@ -22,7 +22,7 @@ from rareclass.model.task import Sample, Task
 from rareclass.model.terms import learn_terms
 from rareclass.model.text_scores import fit_text_score
 from rareclass.model.values import Source, find_sources, read_values
-from rareclass.model.weighing import busy_members, weigh
+from rareclass.model.weighing import blend_out_of_fold, busy_members, weigh
 from rareclass.schema import TypedTable
 
 # These three count rare rows.
@@ -127,7 +127,7 @@ def _fit_blend(
     text_scores = [score for score, _ in texts]
     features = Features(plain, formulas, text_scores, prepared.bins, categories, final.level_bins)
     blend = Blend(features, list(members), list(members.values()), weights.tolist(), intercept)
-    return blend, weights @ held_out + intercept
+    return blend, blend_out_of_fold(held_out, sample, task.folds)
 
 
 def _run_pilot(task: Task, prepared: Prepared, workers: Workers) -> tuple[Floats, Floats]:

@@ -5,11 +5,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from rareclass._core.arrays import Floats
+from rareclass.evaluation.folds import Fold
 from rareclass.model.task import Sample
 
 # Penalties, in units of log likelihood, so they matter only where rare rows are few.
-_TOWARD_EQUAL, _TOWARD_SUM_OF_ONE = 10.0, 1.0
-_LEAST_WEIGHT = 1e-3  # above 0, so that rows are ranked even if the folds found nothing
+_TOWARD_EQUAL, _TOWARD_UNIT_SCALE = 10.0, 1.0
+_LEAST_FACTOR = 0.01  # above 0, so that rows are ranked even if the folds found nothing
 _IDLE_SHARE = 0.08
 
 
@@ -19,23 +20,45 @@ def weigh(log_odds: Floats, sample: Sample) -> tuple[Floats, float]:
     centred, n_members = log_odds - means[:, None], len(log_odds)
     unit = min(sample.weights[sample.labels].sum(), sample.weights[~sample.labels].sum())
 
+    # The weights are a scale times shares. Where the folds find nothing, the scale falls and the
+    # shares stay equal, so the blend cannot pick the member that was lucky.
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights = parameters[1:]
-        blended = weights @ centred + parameters[0]
+        intercept, scale, shares = parameters[0], parameters[1], parameters[2:]
+        mixed, spread = shares @ centred, shares - 1 / n_members
+        blended = scale * mixed + intercept
         errors = sample.weights * (expit(blended) - sample.labels)
-        spread, excess = weights - weights.mean(), weights.sum() - 1
-        penalty = _TOWARD_EQUAL * spread @ spread + _TOWARD_SUM_OF_ONE * excess**2
-        slopes = centred @ errors + 2 * (_TOWARD_EQUAL * spread + _TOWARD_SUM_OF_ONE * excess)
-        return (sample.loss(blended) + penalty) / unit, np.append(errors.sum(), slopes) / unit
+        penalty = _TOWARD_EQUAL * spread @ spread + _TOWARD_UNIT_SCALE * (scale - 1) ** 2
+        gradient = [
+            errors.sum(),
+            mixed @ errors + 2 * _TOWARD_UNIT_SCALE * (scale - 1),
+            *(scale * centred @ errors + 2 * _TOWARD_EQUAL * spread),
+        ]
+        return (sample.loss(blended) + penalty) / unit, np.array(gradient) / unit
 
     rate = np.average(sample.labels, weights=sample.weights)
-    start = np.append(logit(rate), np.full(n_members, 1 / n_members))
-    bounds = [(None, None)] + [(_LEAST_WEIGHT, None)] * n_members
+    start = [logit(rate), 1, *[1 / n_members] * n_members]
+    bounds = [(None, None)] + [(_LEAST_FACTOR, None)] * (1 + n_members)
     best = minimize(loss, start, jac=True, bounds=bounds).x
-    return best[1:], float(best[0] - best[1:] @ means)
+    weights = best[1] * best[2:]
+    return weights, float(best[0] - weights @ means)
 
 
 def busy_members(log_odds: Floats, sample: Sample) -> list[int]:
     """Those that get enough weight to be worth fitting and scoring."""
     weights, _ = weigh(log_odds, sample)
     return np.flatnonzero(weights >= _IDLE_SHARE * weights.sum()).tolist()
+
+
+def blend_out_of_fold(log_odds: Floats, sample: Sample, folds: list[Fold]) -> Floats:
+    """Each fold's rows, blended in shares that the other folds chose, and then calibrated.
+
+    `log_odds` has a column for every row. The final weights would flatter the rows they came from.
+    """
+    means = np.average(log_odds[:, sample.rows], axis=1, weights=sample.weights)
+    mixed = np.full(log_odds.shape[1], np.nan)
+    for _, test in folds:
+        others = sample.without(test)
+        weights, _ = weigh(log_odds[:, others.rows], others)
+        mixed[test] = weights / weights.sum() @ (log_odds[:, test] - means[:, None])
+    scale, intercept = weigh(mixed[None, sample.rows], sample)
+    return scale[0] * mixed + intercept
