@@ -30,12 +30,12 @@ class Input:
             return pd.Series(self.values[:, [position]].toarray().ravel())
         return pd.Series(self.values[:, position])
 
-    def float_columns(self) -> np.ndarray:
-        """A mask of the columns that hold NumPy's own floats, and so need no looking into."""
+    def plain_columns(self, kinds: str) -> np.ndarray:
+        """A mask of the columns of these kinds of NumPy number, which need no looking into."""
         if not isinstance(self.values, pd.DataFrame):
             return np.ones(len(self.names), dtype=bool)
         types = self.values.dtypes.tolist()
-        return np.array([isinstance(each, np.dtype) and each.kind == "f" for each in types])
+        return np.array([isinstance(each, np.dtype) and each.kind in kinds for each in types])
 
     def positions(self, columns: Any, parameter: str) -> list[int]:
         """Resolve names, positions or a boolean mask."""

@@ -29,7 +29,7 @@ def apply_schema(schema: Schema, X: Any) -> TypedTable:
         X = X.frame_as(used, schema.conventions)
     source = read_input(X)
     found = _positions(schema, source, [*coded, *worded])
-    unclear = schema.measured[~source.float_columns()[found[schema.measured]]].tolist()
+    unclear = schema.measured[~source.plain_columns("fiu")[found[schema.measured]]].tolist()
     unclear += [
         at for at in schema.having(*MEASURED) if schema[at].origin or schema[at].role != Role.NUMBER
     ]

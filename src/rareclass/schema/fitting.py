@@ -31,7 +31,9 @@ def type_table(
     ignored = source.positions(ignore, "ignore")
     declared = set(source.positions(categorical, "categorical"))
     columns = {at: Column(source.names[at], Role.IGNORED) for at in ignored}
-    unclear = declared.union(np.flatnonzero(~source.float_columns()).tolist()).difference(ignored)
+    unclear = declared.union(np.flatnonzero(~source.plain_columns("f")).tolist()).difference(
+        ignored
+    )
     stored = {at: source.column(at) for at in sorted(unclear)}
     text = FrameText(source, [at for at in stored if values.stored_role(stored[at]) is Role.TEXT])
     cells = {}
