@@ -28,9 +28,12 @@ _HOMES = {
     "compare_files": "workflows.comparing",
     "diagnose": "diagnosis",
     "diagnose_file": "workflows.diagnosing",
-    "load": "model.classifier",
+    "load": "model.trained",
     "minority_types": "diagnosis",
     "mutual_class_potential": "features.potential",
+    "predict_file": "workflows.predicting",
+    "train_file": "workflows.training",
+    "TrainedModel": "model.trained",
     "resample_file": "workflows.resampling",
     "stored_scores": "study.store",
 }
@@ -52,7 +55,8 @@ if TYPE_CHECKING:
     from rareclass.features.encoder import TableEncoder as TableEncoder
     from rareclass.features.potential import mutual_class_potential as mutual_class_potential
     from rareclass.model.classifier import RareClassifier as RareClassifier
-    from rareclass.model.classifier import load as load
+    from rareclass.model.trained import TrainedModel as TrainedModel
+    from rareclass.model.trained import load as load
     from rareclass.samplers.adapter import TableAdapter as TableAdapter
     from rareclass.samplers.guided import GuidedUndersampler as GuidedUndersampler
     from rareclass.samplers.herding import HerdingUndersampler as HerdingUndersampler
@@ -65,7 +69,9 @@ if TYPE_CHECKING:
     from rareclass.workflows.classifying import classify_file as classify_file
     from rareclass.workflows.comparing import compare_files as compare_files
     from rareclass.workflows.diagnosing import diagnose_file as diagnose_file
+    from rareclass.workflows.predicting import predict_file as predict_file
     from rareclass.workflows.resampling import resample_file as resample_file
+    from rareclass.workflows.training import train_file as train_file
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._core.arrays import Floats
+from rareclass._core.arrays import Floats, Integers
 from rareclass._core.inputs import Input
 from rareclass.classifiers.encoding import Encoding, columns_of
 from rareclass.evaluation.thresholds import Goal, decide
@@ -51,5 +51,9 @@ class DecidingClassifier(TableClassifier):
 
     def decide(self, probabilities: Floats) -> np.ndarray:
         """What `predict` gives, from the result of `predict_proba`."""
+        return self.classes_[self.decide_positions(probabilities)]
+
+    def decide_positions(self, probabilities: Floats) -> Integers:
+        """The same, as positions in `classes_`."""
         positive = self.classes_.tolist().index(self.positive_)
-        return self.classes_[decide(probabilities, self.class_prior_, positive, self.threshold_)]
+        return decide(probabilities, self.class_prior_, positive, self.threshold_)

@@ -1,7 +1,7 @@
 """The one pipeline: encode, sample and fit, then calibrate and decide on held-out rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from rareclass.evaluation.calibration import Calibration, calibrate, raw_scores
 from rareclass.evaluation.folds import Fold
 from rareclass.evaluation.thresholds import Goal, decide
 from rareclass.samplers.counts import with_enough_neighbours
+
+_LEVELLING_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Pipeline:
         tested, n_fitted = np.empty(0, np.int64), np.zeros(len(rows))
         with progress("Fitting", len(folds) + 1) as advance, within_folds():
             for fit, test in folds[::-1]:  # with time, the latest tell most about the final model
-                models = self._fit_samples(rows.take(fit), rng)
+                models = [self.learner.fit(each) for each in self._samples(rows.take(fit), rng)]
                 scores.append(_mean_scores(models, rows.take(test).features(self.learner.encoding)))
                 tested = np.append(tested, test)
                 if len(models) > 1:
@@ -68,27 +70,46 @@ class Pipeline:
                     break
                 advance(1)
             # One undersample is mostly luck, so the folds' many are kept if they cover all rows.
-            everyone = rows.design.counted(np.arange(len(rows)))
+            everyone, is_one_small_sample = rows.design.counted(np.arange(len(rows))), False
             if not n_fitted[everyone].all():
                 counted = rows if len(everyone) == len(rows) else rows.take(everyone)
-                by_fold = [self._fit_samples(counted, rng) if final is None else [final]]
+                samples = [] if final is not None else list(self._samples(counted, rng))
+                by_fold = [[self.learner.fit(each) for each in samples] or [final]]
+                is_one_small_sample = len(samples) == 1 and 2 * len(samples[0]) < len(counted)
         held_out, pooled = rows.take(tested), np.concatenate(scores)
         codes, weights = held_out.labels.codes, held_out.design.weights
         calibration = calibrate(pooled, codes, weights)
         shares = np.full((len(rows), len(rows.labels.classes)), np.nan)
         shares[tested] = calibration(pooled)
         threshold = goal.choose(calibration(pooled), codes, positive, weights)
+        if is_one_small_sample and pooled.ndim == 1:
+            calibration = self._levelled(calibration, by_fold[0], held_out, pooled)
         totals = np.bincount(rows.labels.codes, rows.design.weights)
         return CalibratedModel(
             by_fold, calibration, totals / totals.sum(), positive, threshold, shares
         )
 
-    def _fit_samples(self, rows: Rows, rng: np.random.Generator) -> list[Any]:
-        samples = [rows] if self.sampler is None else self._samples(rows, rng)
-        return [self.learner.fit(each) for each in samples]
+    def _levelled(
+        self, calibration: Calibration, final: list[Any], held_out: Rows, scores: Floats
+    ) -> Calibration:
+        """One undersample's scores run high or low by luck. The common rows, most of which it has
+        never seen, show by how much."""
+        rarest = held_out.labels.positive()
+        is_common = held_out.labels.codes != rarest
+        X = held_out.take(np.flatnonzero(is_common)).features(self.learner.encoding)
+        own, wanted = _mean_scores(final, X), calibration(scores[is_common])[:, rarest].mean()
+        for _ in range(_LEVELLING_STEPS):
+            step = np.log(wanted / calibration(own)[:, rarest].mean())
+            calibration = replace(
+                calibration, offsets=calibration.offsets + step * (2 * rarest - 1)
+            )
+        return calibration
 
     def _samples(self, rows: Rows, rng: np.random.Generator) -> Iterator[Rows]:
         """Together they have no more rows than were given, unless there is only one."""
+        if self.sampler is None:
+            yield rows
+            return
         sampler, rarest = seeded(self.sampler, int(rng.integers(2**31))), rows.labels.positive()
         try:
             first = rows.resampled(with_enough_neighbours(sampler, int(rows.labels.counts[rarest])))

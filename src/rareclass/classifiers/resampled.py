@@ -178,6 +178,10 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         self.positive_, self.threshold_ = labels.classes[positive], model.threshold
         return self
 
+    @property
+    def reads_free_text(self) -> bool:
+        return getattr(self.estimator, "reads_free_text", False)
+
     def _check_parameters(self) -> None:
         check_count(self.n_draws, "n_draws")
         if self.enough_held_out is not None:
@@ -205,7 +209,7 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         encoding = Encoding.fit(source, needs)
         if encoding.view is not None and needs.view != "plain":
             self.encoder_ = TableEncoder.around(needs.view, encoding.view, table.schema)
-        expected = (Role.CONSTANT, Role.IGNORED)
+        expected = [Role.CONSTANT, Role.IGNORED] + [Role.TEXT] * self.reads_free_text
         guessed = {
             name: why for name, why in table.schema.left_out().items() if why not in expected
         }

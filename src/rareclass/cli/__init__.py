@@ -16,7 +16,9 @@ from rareclass.cli.classify import classify
 from rareclass.cli.compare import compare
 from rareclass.cli.diagnose import diagnose
 from rareclass.cli.methods import methods
+from rareclass.cli.predict import predict
 from rareclass.cli.resample import resample
+from rareclass.cli.train import train
 
 
 def _keeping_data_apart(command: Callable[..., None]) -> Callable[..., None]:
@@ -24,7 +26,7 @@ def _keeping_data_apart(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(*arguments: Any, **options: Any) -> None:
-        outputs = filter(None, map(options.get, ("output", "report")))
+        outputs = filter(None, map(options.get, ("output", "report", "out_of_fold")))
         with redirect_stdout(sys.stderr if any(map(_is_standard_output, outputs)) else sys.stdout):
             command(*arguments, **options)
 
@@ -44,7 +46,15 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Callable[..., None]] = [diagnose, compare, classify, resample, methods]
+_COMMANDS: list[Callable[..., None]] = [
+    train,
+    predict,
+    diagnose,
+    compare,
+    classify,
+    resample,
+    methods,
+]
 for place, command in enumerate(_COMMANDS):
     app.command(_keeping_data_apart(command), sort_key=place)
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from rareclass.cli.options import (
     AS_FOUND,
+    Alike,
     Categorical,
     Group,
     Ignore,
@@ -17,6 +18,7 @@ from rareclass.cli.options import (
     Seed,
     Target,
     Time,
+    Weight,
 )
 from rareclass.study.protocols import DEFAULT_METRIC, find_metric
 
@@ -31,6 +33,8 @@ def compare(
     positive: Positive = None,
     group: Group = None,
     time: Time = None,
+    weight: Weight = None,
+    alike: Alike = False,
     ignore: Ignore = (),
     categorical: Categorical = (),
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
@@ -52,7 +56,7 @@ def compare(
     methods
         Names from `rareclass methods`, with commas between. By default, herding,rbu,rus,smote.
     classifiers
-        Likewise. By default, logistic,boosting.
+        Likewise. By default, logistic,boosting, and blend without resampling.
     protocol
         quick tries default settings. paper tunes all of the RBU paper's methods, on 5x2 folds.
     metric
@@ -79,6 +83,8 @@ def compare(
             positive=positive,
             group=group,
             time=time,
+            weight=weight,
+            alike=alike,
             ignore=ignore,
             categorical=categorical,
             output=output,

@@ -22,6 +22,16 @@ Time = Annotated[
         help="A column of dates or numbers. Each fold then tests on later rows than it fits on."
     ),
 ]
+Weight = Annotated[
+    str | None,
+    Parameter(help="A column of weights for the rows. By default, one named sample_weight."),
+]
+Alike = Annotated[
+    bool,
+    Parameter(help="New rows are like these, so do not look for repeated people or drift in time."),
+]
+Output = Annotated[str, Parameter(name=["--output", "-o"])]
+_Share = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=1))]
 _Columns = Annotated[Sequence[str], Parameter(show_default=False)]
 Ignore = Annotated[
     _Columns, Parameter(help="Columns to leave out of models and distances, with commas between.")
@@ -85,3 +95,61 @@ class Reading:
 
 
 AS_FOUND = Reading()
+
+
+@Parameter(name="*", group="Where to set the threshold")
+@dataclass(frozen=True, kw_only=True)
+class Deciding:
+    """What the threshold is for.
+
+    Parameters
+    ----------
+    metric
+        What the threshold between the classes maximises.
+    miss_cost
+        How many false alarms are as bad as one miss. The threshold then minimises the cost.
+    recall
+        Find this share of the true cases, such as 0.9.
+    precision
+        Be right for this share of the flagged rows.
+    flag_rate
+        Flag this share of all rows.
+    threshold
+        Flag the rows from this probability up.
+    """
+
+    metric: Literal["balanced_accuracy", "g_mean", "f1", "mcc"] = "balanced_accuracy"
+    miss_cost: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None
+    recall: _Share = None
+    precision: _Share = None
+    flag_rate: _Share = None
+    threshold: _Share = None
+
+
+@Parameter(name="*", group="Scoring new rows")
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """What to flag and to write.
+
+    Parameters
+    ----------
+    top
+        Flag this many rows, those of highest probability, whatever the threshold.
+    per
+        With --top, flag so many for each value of this column, such as a branch or a day.
+    reasons
+        Add this many reasons to each row: the columns that raise its probability most.
+    probabilities
+        Add the probability of every class.
+    force
+        Score the rows even if a column that matters is plainly broken.
+    """
+
+    top: Annotated[int | None, Parameter(validator=validators.Number(gt=0))] = None
+    per: str | None = None
+    reasons: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=100))] = 0
+    probabilities: bool = False
+    force: bool = False
+
+
+BY_METRIC, PLAINLY = Deciding(), Scoring()

@@ -6,6 +6,7 @@ from typing import Any
 
 from rareclass._core.wording import counted, percent, quoted
 from rareclass.diagnosis.findings import Clue, Facts
+from rareclass.diagnosis.leaks import together
 
 _FEW = 30  # positive rows; fewer give scores that swing by tens of points
 _FEWEST = 5
@@ -93,7 +94,7 @@ def _leak_problems(facts: Facts) -> Iterator[str]:
 
 
 def _leak_problem(facts: Facts, clue: Clue) -> str:
-    name = quoted(facts.clues_about)
+    name = quoted(clue.about)
     if clue.column is None:
         return (
             f"The order of the rows gives the label away: those of {name} come in runs. "
@@ -102,8 +103,9 @@ def _leak_problem(facts: Facts, clue: Clue) -> str:
         )
     strength = "gives the label away" if clue.verdict == "leak" else "may give the label away"
     finding = (
-        f"Column {quoted(clue.column)} {strength}. It {clue.rule} in {clue.hits:,} of the "
-        f"{facts.counts[facts.clues_about]:,} rows of {name}, and in "
+        f"Column {quoted(clue.column)} {strength}{together(clue)}. "
+        f"It {clue.rule} in {clue.hits:,} of the "
+        f"{facts.counts[clue.about]:,} rows of {name}, and in "
         f"{counted(clue.picked - clue.hits, 'other row')}."
     )
     if clue.column not in _used(facts):

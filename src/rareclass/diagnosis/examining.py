@@ -13,7 +13,7 @@ from rareclass._core.parameters import check_n_jobs
 from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
 from rareclass.diagnosis.findings import Column, Conflict, Copies, Origin, Types
-from rareclass.diagnosis.leaks import PATTERN_LEVEL, find_clues, leaning_axes
+from rareclass.diagnosis.leaks import PATTERN_LEVEL, as_plain, find_clues, leaning_axes
 from rareclass.diagnosis.result import Diagnosis
 from rareclass.diagnosis.types import (
     NEIGHBOURS,
@@ -85,7 +85,7 @@ def examine(
     n_rows = len(points)
     labels = read_labels(y, n_rows)
     code = labels.positive(positive)
-    classes = [_plain(label) for label in labels.classes.tolist()]
+    classes = [as_plain(label) for label in labels.classes.tolist()]
     counts = {classes[at]: int(labels.counts[at]) for at in np.argsort(-labels.counts, stable=True)}
     numbers = np.arange(n_rows) if lines is None else lines
     columns = _columns(source, table, distances)
@@ -94,7 +94,7 @@ def examine(
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
     names = {label: count for label, count in counts.items() if isinstance(label, str)}
     types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
-    clues = find_clues(source, table, columns, labels.codes == sought, numbers, n_jobs)
+    clues = find_clues(source, table, labels, sought, numbers, n_jobs)
     has_rule = not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
     axes = [] if has_rule else leaning_axes(points, labels.codes == code)
     return Diagnosis(
@@ -104,7 +104,7 @@ def examine(
         imbalance_ratio=float(np.delete(labels.counts, code).max() / labels.counts[code]),
         has_pattern=has_rule or bool(axes) or bool(types and types.beats_chance),
         types=types,
-        copies=_copies(*equal_rows(table, used), labels.codes, code, classes, numbers),
+        copies=_copies(*equal_rows(table, used, source), labels.codes, code, classes, numbers),
         clues=clues,
         clues_about=classes[sought],
         leaning=[columns[distances.measured[axis]].name for axis in axes],
@@ -113,13 +113,6 @@ def examine(
         similar_labels=similar_labels(names),
         origin=origin,
     )
-
-
-def _plain(name: Any) -> Any:
-    """A label or column name as JSON can hold it."""
-    name = name.item() if isinstance(name, np.generic) else name
-    is_plain = isinstance(name, str | int) or (isinstance(name, float) and np.isfinite(name))
-    return name if is_plain else str(name)
 
 
 def _columns(source: Input, table: TypedTable, distances: Distances) -> list[Column]:
@@ -134,7 +127,7 @@ def _columns(source: Input, table: TypedTable, distances: Distances) -> list[Col
         missing[at] = np.sum(codes < 0)
     return [
         Column(
-            _plain(name),
+            as_plain(name),
             _read_as(table.schema[at]) if at in used else left_out.get(name, "constant"),
             at in used,
             int(missing[at]),

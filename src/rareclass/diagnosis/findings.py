@@ -66,6 +66,8 @@ class Clue:
     picked: int  # rows that meet the rule
     hits: int  # those of them that are in the class
     is_grouping: bool  # related rows share their class, but no value is special
+    about: Any  # the class
+    partners: tuple[Any, ...] = ()  # columns that give it away together with this one
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rareclass._core.inputs import Input
+from rareclass._core.labels import Labels
 from rareclass._core.threads import Workers
-from rareclass._core.wording import quoted
+from rareclass._core.wording import percent, quoted
 from rareclass._kernels.points import Points
 from rareclass.diagnosis import rules
-from rareclass.diagnosis.findings import Clue, Column, Verdict
+from rareclass.diagnosis.findings import Clue, Verdict
 from rareclass.diagnosis.rules import Rule
 from rareclass.schema import CODED, MEASURED, Role, TypedTable
 
@@ -24,48 +25,120 @@ _SUSPECT_PRECISION = 0.95  # a leak may mark only a part of the class
 _SUSPECT_OTHERS = 0.02  # the most of the other classes that a suspect rule may pick
 _LEAST_EXPLAINED = 0.25  # of the information in the labels, once luck is allowed for
 _WORTH_THREADS = 50_000  # rows
+_SEARCHED_ROWS = 50_000
+_MOST_CLASSES = 20
 
 
 def find_clues(
     source: Input,
     table: TypedTable,
-    described: list[Column],
-    is_rare: np.ndarray,
-    row_numbers: np.ndarray,
+    labels: Labels,
+    sought: int,
+    row_numbers: np.ndarray | None,
     n_jobs: int | None,
 ) -> list[Clue]:
-    """The best rule of each column, and of the row order, where it beats luck. Strongest first."""
-    candidates = [at for at, column in enumerate(described) if column.read_as != Role.IGNORED]
+    """The best rule of each column, and of the row order, where it beats luck. Strongest first.
+
+    `source` has the table's cells as they were given, for the rules to quote.
+    """
+    is_rare, classes = labels.codes == sought, [as_plain(each) for each in labels.classes.tolist()]
+    candidates = sorted(set(range(table.shape[1])).difference(table.schema.having(Role.IGNORED)))
     needed = log(3 * (len(candidates) + 1) / _FALSE_ALARMS)  # about three kinds of rule each
     if table.is_sparse:
         candidates = np.intersect1d(candidates, _full_enough(source.values, is_rare)).tolist()
         source = Input(source.values.tocsc(), source.names)
         table = replace(table, numbers=table.numbers.tocsc())
-
-    spell = _spelling(pd.Series(row_numbers))
-    in_order = [rules.by_range(row_numbers.astype(float), is_rare, spell), rules.by_runs(is_rare)]
     with Workers(n_jobs if len(is_rare) >= _WORTH_THREADS else 1) as workers:
         by_column = workers.run(
             "Checking columns",
             lambda at: _strongest(_rules(source.column(at), table, at, is_rare)),
             candidates,
         )
-    names = [described[at].name for at in candidates]
-    best = [(None, _strongest(in_order)), *zip(names, by_column, strict=True)]
-    best.sort(key=lambda pair: -pair[1].evidence)
-    n_rare, n_rows = int(is_rare.sum()), len(is_rare)
-    return [
-        Clue(
-            name,
-            _verdict(rule, n_rare, n_rows),
-            rule.text,
-            rule.picked,
-            rule.hits,
-            rule.is_grouping,
-        )
+    names = [as_plain(source.names[at]) for at in candidates]
+    best = list(zip(names, by_column, strict=True))
+    if row_numbers is not None:
+        by_range = rules.by_range(row_numbers * 1.0, is_rare, _spelling(pd.Series(row_numbers)))
+        best.insert(0, (None, _strongest([by_range, rules.by_runs(is_rare)])))
+    best = sorted(
+        (pair for pair in best if pair[1].evidence > needed), key=lambda pair: -pair[1].evidence
+    )
+    clues = _joined([_clue(*pair, is_rare, classes[sought]) for pair in best], best, is_rare)
+    # A column that is filled in for just one other class gives that class away.
+    named = {clue.column for clue in clues if clue.verdict != "related"}
+    others = set(range(len(classes))) - {sought} if 2 < len(classes) <= _MOST_CLASSES else ()
+    for at, name in zip(candidates, names, strict=True) if others else ():
+        missing = _missing(source.column(at), table, at)
+        for code in others if missing.any() and name not in named else ():
+            rule = rules.by_missing(missing, is_other := labels.codes == code)
+            clue = _clue(name, rule, is_other, classes[code])
+            clues += [clue] * (rule.evidence > needed and clue.verdict == "leak")
+    return clues
+
+
+def _clue(name: Any, rule: Rule, is_rare: np.ndarray, about: Any) -> Clue:
+    verdict = _verdict(rule, int(is_rare.sum()), len(is_rare))
+    return Clue(name, verdict, rule.text, rule.picked, rule.hits, rule.is_grouping, about)
+
+
+def _joined(clues: list[Clue], best: list[tuple[Any, Rule]], is_rare: np.ndarray) -> list[Clue]:
+    """A label may be split over several columns, such as a flag for each cause of failure.
+
+    Each is then nearly always right, and together they cover the class.
+    """
+    sure = {
+        name: rule
         for name, rule in best
-        if rule.evidence > needed
+        if name is not None
+        and rule.hits >= _SUSPECT_PRECISION * rule.picked
+        and not rule.is_grouping
+    }
+    if len(sure) < 2 or any(clue.verdict == "leak" and clue.column in sure for clue in clues):
+        return clues
+    picked = np.logical_or.reduce([rule.rows() for rule in sure.values()])
+    f1 = 2 * np.sum(picked & is_rare) / (picked.sum() + is_rare.sum())
+    if f1 < _SUSPECT_F1:
+        return clues
+    verdict: Verdict = "leak" if f1 >= _LEAK_F1 else "suspect"
+    return [
+        replace(clue, verdict=verdict, partners=tuple(name for name in sure if name != clue.column))
+        if clue.column in sure
+        else clue
+        for clue in clues
     ]
+
+
+def as_plain(name: Any) -> Any:
+    """A label or column name as JSON can hold it."""
+    name = name.item() if isinstance(name, np.generic) else name
+    is_plain = isinstance(name, str | int) or (isinstance(name, float) and np.isfinite(name))
+    return name if is_plain else str(name)
+
+
+def leak_warnings(table: TypedTable, labels: Labels, positive: int) -> list[str]:
+    """A sentence for each feature that may give the label away, for any command that fits."""
+    if table.is_sparse:
+        return []
+    rng, rows = np.random.default_rng(0), []
+    share = _SEARCHED_ROWS / len(table)
+    for code, count in enumerate(labels.counts):  # each class is thinned alike, down to a floor
+        own = np.flatnonzero(labels.codes == code)
+        rows.append(rng.permutation(own)[: max(round(share * count), _SEARCHED_ROWS // 100)])
+    kept = np.sort(np.concatenate(rows))
+    unread = set(range(table.shape[1])) - {*table.schema.measured.tolist(), *table.codes}
+    table, labels = table.take(kept).without(unread), labels.take(kept)
+    cells = pd.DataFrame({at: table.cells(at) for at in range(table.shape[1])})
+    sought = positive if 2 * labels.counts[positive] <= len(table) else labels.positive()
+    clues = find_clues(Input(cells, table.schema.names), table, labels, sought, None, 1)
+    return [
+        f"Column {quoted(clue.column)} may give the label away{together(clue)}: where it "
+        f"{clue.rule}, {percent(clue.hits / clue.picked)} of the rows are {quoted(clue.about)}."
+        for clue in clues
+        if clue.verdict != "related" and not clue.is_grouping
+    ]
+
+
+def together(clue: Clue) -> str:
+    return f", together with {', '.join(map(quoted, clue.partners))}" * bool(clue.partners)
 
 
 def leaning_axes(points: Points, is_rare: np.ndarray) -> list[int]:
@@ -106,15 +179,14 @@ def _full_enough(matrix: Any, is_rare: np.ndarray) -> np.ndarray:
 def _rules(column: pd.Series, table: TypedTable, at: int, is_rare: np.ndarray) -> Iterator[Rule]:
     """`column` has the cells as they were given, for the rules to quote."""
     spell, role = _spelling(column), table.schema[at].role
-    missing = table.codes[at] < 0 if role in CODED else column.isna().to_numpy()
-    if role in MEASURED:
-        missing = np.isnan(values := table.values(at))
+    missing = _missing(column, table, at)
     yield rules.by_missing(missing, is_rare)
     if role in CODED:
         yield rules.by_category(pd.Series(table.codes[at]).mask(missing), is_rare, spell)
     elif role is Role.TEXT:
         yield rules.by_category(column, is_rare, spell)
     elif role in MEASURED:
+        values = table.values(at)
         yield (stretch := rules.by_range(values, is_rare, spell))
         if np.count_nonzero(np.diff(np.sort(values)) > 0) < len(values) / 2:  # they may be codes
             codes = rules.by_category(pd.Series(values), is_rare, spell)
@@ -128,6 +200,12 @@ def _rules(column: pd.Series, table: TypedTable, at: int, is_rare: np.ndarray) -
             yield rules.by_category(shapes, is_rare, _spelling(shapes), "looks like")
         ranks = pd.factorize(column, sort=True)[0]
         yield rules.by_range(np.where(missing, np.nan, ranks), is_rare, spell)
+
+
+def _missing(column: pd.Series, table: TypedTable, at: int) -> np.ndarray:
+    if table.schema[at].role in MEASURED:
+        return np.isnan(table.values(at))
+    return table.codes[at] < 0 if at in table.codes else column.isna().to_numpy()
 
 
 def _spelling(column: pd.Series) -> Callable[[int], str]:

@@ -75,6 +75,8 @@ class Diagnosis(Facts, Reportable):
         # `asdict` copies value by value, which is slow for the long lists.
         found = asdict(replace(self, types=None, copies=replace(self.copies, conflicts=[])))
         found["counts"] = [{"label": label, "rows": n} for label, n in self.counts.items()]
+        for clue in found["clues"]:
+            clue["partners"] = list(clue["partners"])
         found["similar_labels"] = [list(pair) for pair in self.similar_labels]
         found["copies"]["conflicts"] = [vars(each).copy() for each in self.copies.conflicts]
         if self.types:

@@ -24,6 +24,7 @@ class Rule:
     picked: int  # rows that meet the rule
     hits: int  # those of them that are in the class
     evidence: float  # minus the log of a bound on the chance of so good a rule by luck
+    rows: Callable[[], np.ndarray]  # a mask of those that are picked
     is_grouping: bool = False  # it only says that related rows share their class
 
 
@@ -34,7 +35,11 @@ def log_ways(total: int, chosen: int) -> float:
 def by_missing(missing: np.ndarray, is_rare: np.ndarray) -> Rule:
     sizes, hits = _tally(missing.astype(np.int64), is_rare, 2)
     mask = np.arange(2) == np.argmax(hits / np.maximum(sizes, 1))
-    return Rule("is missing" if mask[1] else "has a value", *_judge(sizes, hits, mask, log(2)))
+    return Rule(
+        "is missing" if mask[1] else "has a value",
+        *_judge(sizes, hits, mask, log(2)),
+        lambda: missing == mask[1],
+    )
 
 
 def by_category(
@@ -54,7 +59,8 @@ def by_category(
         values.append(f"one of {len(named) - _MOST_NAMED:,} more")
     text = f"{verb} {'anything but ' * inverted}{' or '.join(values)}"
     log_tried = log_ways(n_cells, n_picked) + log(n_cells)
-    return Rule(text, *_judge(sizes, hits, mask, log_tried), is_grouping=len(named) > _MOST_CODES)
+    judged = _judge(sizes, hits, mask, log_tried)
+    return Rule(text, *judged, lambda: mask[cells], is_grouping=len(named) > _MOST_CODES)
 
 
 def by_range(values: Floats, is_rare: np.ndarray, spell: Callable[[int], str]) -> Rule:
@@ -80,14 +86,25 @@ def by_range(values: Floats, is_rare: np.ndarray, spell: Callable[[int], str]) -
     text = f"is {', or '.join(parts + ['missing'] * int(mask[-1]))}"
     n_starts = 1 + np.count_nonzero(np.diff(ascending))
     n_rules = 4 * n_starts * min(n_starts, sizes[mask].sum())
-    return Rule(text, *_judge(sizes, hits, mask, log(n_rules)))
+
+    def picked() -> np.ndarray:
+        cells = marks.searchsorted(values, "left") + marks.searchsorted(values, "right")
+        return mask[np.where(missing, -1, cells)]
+
+    return Rule(text, *_judge(sizes, hits, mask, log(n_rules)), picked)
 
 
 def by_runs(is_rare: np.ndarray) -> Rule:
     """Guess the class of the row before."""
-    sizes, hits = _tally(np.append(0, is_rare[:-1]), is_rare, 2)
+    before = np.append(0, is_rare[:-1])
+    sizes, hits = _tally(before, is_rare, 2)
     text = "comes next after that of a row in the class"
-    return Rule(text, *_judge(sizes, hits, np.array([False, True]), 0), is_grouping=True)
+    return Rule(
+        text,
+        *_judge(sizes, hits, np.array([False, True]), 0),
+        lambda: before == 1,
+        is_grouping=True,
+    )
 
 
 def _between(

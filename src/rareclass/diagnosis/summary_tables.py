@@ -56,8 +56,9 @@ def clues(facts: Facts, most: int) -> Section:
     order = f"({_place(facts)})"
     rows = [
         (
-            f"{order if clue.column is None else quoted(clue.column)} {clue.rule}",
-            percent(clue.hits / facts.counts[facts.clues_about]),
+            f"{order if clue.column is None else quoted(clue.column)} {clue.rule}"
+            + f" (for {quoted(clue.about)})" * (clue.about != facts.clues_about),
+            percent(clue.hits / facts.counts[clue.about]),
             percent(clue.hits / clue.picked),
             clue.verdict,
         )

@@ -11,15 +11,19 @@ import numpy as np
 import pandas as pd
 
 from rareclass._core.arrays import Integers
+from rareclass._core.inputs import Input, factorize
 from rareclass.schema import TypedTable
 
 _LEAST_CHANCE = 0.05  # the number of such rows that chance would give
 
 
-def equal_rows(table: TypedTable, columns: Sequence[int]) -> tuple[Integers, Integers]:
+def equal_rows(
+    table: TypedTable, columns: Sequence[int], source: Input | None = None
+) -> tuple[Integers, Integers]:
     """The rows that equal another in all these columns, ascending, and a group number for each.
 
-    Groups are numbered from 0 in the order of their first rows.
+    Groups are numbered from 0 in the order of their first rows. With the table's `source`,
+    integers too large for floats are told apart.
     """
     rows = np.arange(len(table))
     groups = np.zeros(len(rows), np.int64)
@@ -31,6 +35,8 @@ def equal_rows(table: TypedTable, columns: Sequence[int]) -> tuple[Integers, Int
         if not len(rows):
             break
         cells = _cell_codes(table, at, rows)
+        if source is not None and table.schema[at].parsing.is_integer:
+            cells = factorize(source.column(at).take(rows))[0] + 1
         rows, groups = _repeated(rows, groups * (cells.max() + 1) + cells)
     return rows, groups
 

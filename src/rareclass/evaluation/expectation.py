@@ -10,6 +10,7 @@ from rareclass.evaluation.folds import Design
 from rareclass.evaluation.intervals import Estimate, Scored
 from rareclass.evaluation.thresholds import Goal, UnreachableError, decide
 
+FIGURES = ("recall", "precision", "roc_auc", "average_precision", "brier")
 # Each held-out row also trains the other folds' models, and helps to choose their settings.
 _INFLATION = 1.5
 _PARTS = 5
@@ -55,7 +56,7 @@ def expect(
     threshold: float | None,
 ) -> Expectation:
     """Rows that no fold tested have NaN for their `probabilities`, and are left out."""
-    totals = np.bincount(codes, design.weights)
+    totals = np.bincount(codes, design.weights).astype(np.float64)
     rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
     probabilities, codes, design = probabilities[rows], codes[rows], design.take(rows)
     is_positive, scores = codes == positive, probabilities[:, positive]

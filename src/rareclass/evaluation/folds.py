@@ -69,13 +69,15 @@ def _beside(values: Any, n_rows: int, name: str) -> pd.Series:
 
 
 def _read_weights(values: Any, n_rows: int) -> Floats:
-    weights = np.asarray(values, dtype=np.float64)
+    name = getattr(values, "name", None) or "sample_weight"
+    try:
+        weights = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"Weights must be numbers, unlike those of {name!r}.") from None
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
     if not (usable := np.isfinite(weights) & (weights >= 0)).all():
-        raise CellError(
-            "a missing, infinite or negative value", "sample_weight", int(usable.argmin())
-        )
+        raise CellError("a missing, infinite or negative value", name, int(usable.argmin()))
     if not weights.any():
         raise ValueError("Every sample weight is zero.")
     return weights

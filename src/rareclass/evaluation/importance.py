@@ -7,8 +7,8 @@ import numpy as np
 from rareclass._core.arrays import Floats, Mask
 from rareclass.schema import TypedTable
 
-_MOST_ROWS, _LEAST_ROWS = 200, 20  # of each side
-_MOST_SCORED = 10_000
+_MOST_ROWS, _LEAST_ROWS = 100, 20  # of each side
+_MOST_SCORED = 4000
 _MOST_COLUMNS = 1000
 
 

@@ -75,7 +75,7 @@ def _likeness_within_values(table: TypedTable, at: int, is_rare: Mask) -> tuple[
     """Each row's group, and the correlation of labels within one, or 0 if that may be luck.
 
     Unless labels go together, no split by the column could change a score. In a column of numbers,
-    what neighbouring values share is taken off first: that is an effect of the number, not a person.
+    what neighbouring values share is taken off first, as that is an effect of the number itself.
     """
     is_number = at not in table.codes
     codes = pd.factorize(table.values(at), sort=True)[0] if is_number else table.codes[at]

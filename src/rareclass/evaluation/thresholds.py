@@ -53,7 +53,7 @@ class Goal:
         if probabilities.shape[1] > 2 or self.threshold is not None:
             return self.threshold
         ranking = Ranking.of(codes == positive, probabilities[:, positive], weights)
-        best = self._merits(ranking, np.count_nonzero(codes == positive)).round(12).argmax()
+        best = self._merits(ranking, int(np.sum(codes == positive))).round(12).argmax()
         bounds = np.append(ranking.thresholds.clip(max=1), 0)
         return float(bounds[best : best + 2].mean())  # midway to the next score
 

@@ -14,11 +14,12 @@ from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass.classifiers.base import DecidingClassifier
+from rareclass.evaluation.importance import shuffle_importance
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
 from rareclass.model.privacy import private_schema
 from rareclass.model.reading import read_training, retyped
-from rareclass.model.saving import Decisions, SavedModel, read_model, write_model
+from rareclass.model.saving import Decisions, SavedModel, write_models
 from rareclass.model.training import fit_scorer
 from rareclass.schema import CODED, MEASURED, Role, Schema, TypedTable
 from rareclass.tables.atomic import PathLike
@@ -58,6 +59,8 @@ class RareClassifier(DecidingClassifier):
     oof_probabilities_ : ndarray of shape (n_rows, n_classes)
         Each training row's probabilities from members that were fitted without it. NaN for rows
         that no fold tests: those of no weight and, with `time`, the earliest. It is not saved.
+    importances_ : dict
+        Each feature's share of the model's dependence on its columns.
     left_out_ : dict
         The reason for each column that is no feature.
     schema_ : Schema
@@ -73,6 +76,8 @@ class RareClassifier(DecidingClassifier):
     >>> model.predict_proba(X[2000:])[:, 1].mean().round(2)
     np.float64(0.03)
     """
+
+    reads_free_text = True
 
     def __init__(
         self,
@@ -139,12 +144,16 @@ class RareClassifier(DecidingClassifier):
             labels.classes.tolist(), totals / totals.sum(), positive, threshold, goal
         )
         self.oof_probabilities_ = held_out
-        return self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
+        self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
+        self.importances_ = shuffle_importance(self.predict_proba, table, labels.codes == positive)
+        return self
 
     def _become(self, model: SavedModel, classes: np.ndarray) -> Self:
         record_columns(self, model.schema)
         self.left_out_, self.metadata_ = model.schema.left_out(_USED), model.metadata
         self._scorer: Scorer = model.scorer
+        shares = zip(model.schema.names, model.importances, strict=False)
+        self.importances_ = {name: share for name, share in shares if share}
         self.classes_, self.positive_ = classes, classes[model.decisions.positive]
         self.class_prior_, self.threshold_ = model.decisions.prior, model.decisions.threshold
         return self
@@ -172,32 +181,24 @@ class RareClassifier(DecidingClassifier):
 
         `metadata` is any further data that JSON can hold. By default it is `metadata_`.
         """
+        write_models(path, [self.to_saved(metadata)])
+
+    def to_saved(self, metadata: dict[str, Any] | None) -> SavedModel:
         check_is_fitted(self, "schema_")
         classes = self.classes_.tolist()
         decisions = Decisions(
             classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self.goal
         )
         metadata = self.metadata_ if metadata is None else metadata
-        write_model(path, SavedModel(self.schema_, self._scorer, decisions, metadata))
+        shares = [self.importances_.get(name, 0.0) for name in self.schema_.names]
+        return SavedModel(self.schema_, self._scorer, decisions, metadata, shares)
 
-
-def load(path: PathLike) -> RareClassifier:
-    """Read a model that `RareClassifier.save` or `rareclass train` wrote.
-
-    Nothing in the file is run as code.
-
-    Raises
-    ------
-    ModelFileError
-        If the file is missing, damaged, foreign, too large, or of a newer format.
-    """
-    saved = read_model(path)
-    labels = saved.decisions.classes
-    classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-    model = RareClassifier(
-        **asdict(saved.decisions.goal), positive=labels[saved.decisions.positive]
-    )
-    return model._become(saved, classes)
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> "RareClassifier":
+        labels = saved.decisions.classes
+        classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+        model = cls(**asdict(saved.decisions.goal), positive=labels[saved.decisions.positive])
+        return model._become(saved, classes)
 
 
 def _report_unused(schema: Schema) -> None:

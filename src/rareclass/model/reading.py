@@ -9,8 +9,7 @@ from rareclass._core.inputs import Input, read_input
 from rareclass.evaluation.folds import Design
 from rareclass.schema import CODED, Role, Schema, TypedTable, type_table
 from rareclass.schema.converting import find_columns
-
-WEIGHT_COLUMN = "sample_weight"
+from rareclass.schema.schema import WEIGHT_COLUMN
 
 
 def read_training(

@@ -1,7 +1,9 @@
 """What a saved model holds, and the checks that it passes when it is loaded."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,9 +43,17 @@ class SavedModel:
     scorer: Scorer
     decisions: Decisions
     metadata: dict[str, Any]
+    importances: list[float] = field(default_factory=list)  # of the schema's columns
 
 
-def write_model(path: PathLike, model: SavedModel) -> None:
+def write_models(path: PathLike, models: list[SavedModel]) -> None:
+    """The first model is the document itself. Any others are for other kinds of new rows."""
+    attachments: Attachments = {}
+    first, *others = (_as_document(each, attachments) for each in models)
+    write_archive(path, first | {"others": others}, attachments)
+
+
+def _as_document(model: SavedModel, attachments: Attachments) -> dict[str, Any]:
     for label in model.decisions.classes:
         if not isinstance(label, str | int | float):
             raise ValueError(f"A saved model's classes must be text or numbers, unlike {label!r}.")
@@ -53,26 +63,38 @@ def write_model(path: PathLike, model: SavedModel) -> None:
         json.dumps(model.metadata)
     except (TypeError, ValueError) as error:
         raise ValueError(f"metadata must be a dict that JSON can hold, but {error}.") from None
-    attachments: Attachments = {}
-    document = {
+    return {
         "metadata": model.metadata,
         "decisions": to_plain(model.decisions, Decisions, attachments),
         "schema": model.schema.to_dict(),
         "scorer": to_plain(model.scorer, Scorer, attachments),
+        "importances": model.importances,
     }
-    write_archive(path, document, attachments)
 
 
-def read_model(path: PathLike) -> SavedModel:
-    try:
+def read_models(path: PathLike) -> list[SavedModel]:
+    with explaining_damage(path):
         document, attachments = read_archive(path)
-        model = SavedModel(
-            _read_schema(document["schema"]),
-            from_plain(document["scorer"], Scorer, attachments),
-            from_plain(document["decisions"], Decisions, attachments),
-            from_plain(document["metadata"], dict, attachments),
-        )
-        _try_out(model)
+        models = [
+            SavedModel(
+                read_schema(each["schema"]),
+                from_plain(each["scorer"], Scorer, attachments),
+                from_plain(each["decisions"], Decisions, attachments),
+                from_plain(each["metadata"], dict, attachments),
+                from_plain(each.get("importances", []), list[float], attachments),
+            )
+            for each in [document, *document.get("others", [])]
+        ]
+        for model in models:
+            _try_out(model)
+            require(model.decisions.classes == models[0].decisions.classes, "the classes")
+    return models
+
+
+@contextmanager
+def explaining_damage(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except ModelFileError:
         raise
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -82,10 +104,9 @@ def read_model(path: PathLike) -> SavedModel:
         raise ModelFileError(
             f"{path} is damaged ({reason[:200]}). Copy it again, or train the model again."
         ) from error
-    return model
 
 
-def _read_schema(data: dict[str, Any]) -> Schema:
+def read_schema(data: dict[str, Any]) -> Schema:
     names = from_plain(data["names"], int | list, {})
     width = names if isinstance(names, int) else len(from_plain(names, list[str | int], {}))
     check_width(width)

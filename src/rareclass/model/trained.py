@@ -10,14 +10,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.labels import Labels
 from rareclass.evaluation.copies import copy_groups
-from rareclass.evaluation.expectation import Expectation, expect
+from rareclass.evaluation.expectation import FIGURES, Expectation, expect
 from rareclass.evaluation.folds import Design
+from rareclass.evaluation.importance import shuffle_importance
 from rareclass.evaluation.intervals import Estimate
 from rareclass.features.reading import read_new_rows, record_columns
+from rareclass.model.checks import require
+from rareclass.model.classifier import RareClassifier
 from rareclass.model.novelty import Novelty, hashed
+from rareclass.model.plain import from_plain, to_plain
+from rareclass.model.saving import explaining_damage, read_models, read_schema, write_models
 from rareclass.model.shifts import LEAST_FALL, Shifts, find_shifts
 from rareclass.schema import CODED, MEASURED, Role, TypedTable
+from rareclass.tables.atomic import PathLike
 
+_PROMISE = "rareclass.promise"
 _READ = (*MEASURED, *CODED, Role.TEXT)
 
 
@@ -28,6 +35,7 @@ class Promise:
     expected: Expectation
     novelty: Novelty | None  # None for the rows that no other fit is for
     rows: str  # those that it is for, as part of a sentence
+    drifting: list[str]  # columns of time along which the rate of the positive class moves
 
 
 @dataclass(frozen=True)
@@ -44,36 +52,45 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_, class_prior_, positive_, left_out_, schema_
+    classes_, class_prior_, positive_, importances_, left_out_, schema_
         As for `RareClassifier`.
     threshold_ : float or None
         That of the figures that `train` leads with.
     fits_ : list
         Each has a `model` and its `promise`. The most cautious comes first.
-    drifting_ : list of str
-        Columns of time along which the rate of the positive class moves.
     """
 
+    reads_free_text = True  # if its models do
+
     @classmethod
-    def of(cls, fits: Sequence[Fit], drifting: Sequence[str]) -> "TrainedModel":
+    def of(cls, fits: Sequence[Fit], importances: dict[Hashable, float]) -> "TrainedModel":
         self, usual = cls(), fits[-1].model
-        self.fits_, self.drifting_, self.threshold_ = (
-            list(fits),
-            list(drifting),
-            fits[0].model.threshold_,
-        )
+        self.fits_, self.threshold_ = list(fits), fits[0].model.threshold_
+        self.importances_ = importances
         self.classes_, self.class_prior_ = usual.classes_, usual.class_prior_
         self.positive_ = usual.positive_
-        self.left_out_ = getattr(usual, "left_out_", None) or usual.schema_.left_out()
+        self.left_out_ = usual.schema_.left_out(_READ if usual.reads_free_text else _READ[:-1])
         record_columns(self, usual.schema_)
         return self
+
+    @classmethod
+    def around(cls, model: RareClassifier) -> "TrainedModel":
+        """A model that was fitted in Python, and so makes no promise."""
+        return cls.of(
+            [Fit(model, Promise(Expectation([], 0, 0), None, "", []))], model.importances_
+        )
 
     def fit(self, X: Any, y: Any) -> None:
         raise TypeError("A trained model is final. To fit again, use RareClassifier.")
 
-    def parts(self, X: Any) -> Iterator[tuple[Fit, Integers, TypedTable]]:
-        """Each fit that some rows call for, with their positions and their typed table."""
-        usual = read_new_rows(self, X)
+    def parts(
+        self, X: Any, usual: TypedTable | None = None
+    ) -> Iterator[tuple[Fit, Integers, TypedTable]]:
+        """Each fit that some rows call for, with their positions and their typed table.
+
+        `usual` is `X` typed by `schema_`, if the caller has that already.
+        """
+        usual = usual or read_new_rows(self, X)
         is_left = np.ones(len(usual), bool)
         for each in self.fits_:
             novelty = each.promise.novelty
@@ -96,9 +113,40 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         """What was promised for most of these rows, by metric."""
         return max(self.parts(X), key=lambda part: len(part[1]))[0].promise.expected.estimates
 
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, whole or not at all."""
+        promises = [to_plain(each.promise, Promise, {}) for each in self.fits_]
+        pairs = zip(self.fits_, promises, strict=True)
+        write_models(path, [each.model.to_saved({_PROMISE: promise}) for each, promise in pairs])
+
     @property
     def may_be_new(self) -> list[Hashable]:
         return [each.promise.novelty.column for each in self.fits_ if each.promise.novelty]
+
+
+def load(path: PathLike) -> RareClassifier | TrainedModel:
+    """Read a model that `RareClassifier.save` or `rareclass train` wrote.
+
+    Nothing in the file is run as code.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is missing, damaged, foreign, too large, or of a newer format.
+    """
+    models = [RareClassifier.from_saved(each) for each in read_models(path)]
+    if _PROMISE not in models[0].metadata_:
+        return models[0]
+    with explaining_damage(path):
+        fits = [Fit(each, from_plain(each.metadata_.pop(_PROMISE), Promise, {})) for each in models]
+        for each in fits:
+            require(each.promise.expected.estimates.keys() == set(FIGURES), "the figures")
+            require((each.promise.novelty is None) == (each is fits[-1]), "the splits")
+            if each.promise.novelty:
+                require(
+                    len(read_schema(each.promise.novelty.schema).having(*_READ)) == 1, "the splits"
+                )
+    return TrainedModel.of(fits, models[-1].importances_)
 
 
 def in_order(parts: Sequence[tuple[Integers, np.ndarray]]) -> np.ndarray:
@@ -132,7 +180,9 @@ def train(
         fitted = clone(model).fit(features, y, split.weights, split.groups, split.time)
         given = fitted.oof_probabilities_, labels.codes, split, fitted.goal, positive
         what = novelty.rows if novelty else rows or "rows like these"
-        return Fit(fitted, Promise(expect(*given, fitted.threshold_), novelty, what))
+        return Fit(
+            fitted, Promise(expect(*given, fitted.threshold_), novelty, what, shifts.drifting)
+        )
 
     usual, others = fit(table, design, None), []
     for shift in shifts.found:
@@ -143,7 +193,10 @@ def train(
         if _is_lower(other.promise.expected, usual.promise.expected):
             others.append(other)
     others.sort(key=lambda each: each.promise.expected.roc_auc)
-    return TrainedModel.of([*others, usual], shifts.drifting)
+    importances = getattr(usual.model, "importances_", None) or shuffle_importance(
+        usual.model.predict_proba, table, labels.codes == positive
+    )
+    return TrainedModel.of([*others, usual], importances)
 
 
 def _is_lower(one: Expectation, other: Expectation) -> bool:

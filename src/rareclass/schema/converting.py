@@ -23,7 +23,7 @@ def apply_schema(schema: Schema, X: Any) -> TypedTable:
     """Convert a file, frame or array. It needs only the columns that a model can use."""
     if isinstance(X, TypedTable):
         return X
-    coded, worded = schema.having(*CODED), schema.having(Role.TEXT)
+    coded, worded = schema.having(*CODED), schema.having(Role.TEXT) * schema.needs_text
     if isinstance(X, RawTable):
         used = [schema[at] for at in sorted([*schema.measured.tolist(), *coded, *worded])]
         X = X.frame_as(used, schema.conventions)

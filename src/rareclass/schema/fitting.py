@@ -13,7 +13,7 @@ from rareclass.schema import roles, values
 from rareclass.schema.cells import Parsing
 from rareclass.schema.frames import FrameText
 from rareclass.schema.raw import RawTable
-from rareclass.schema.schema import CODED, MEASURED, Column, Role, Schema
+from rareclass.schema.schema import CODED, MEASURED, WEIGHT_COLUMN, Column, Role, Schema
 from rareclass.schema.typed import TypedTable, gather_numbers
 
 
@@ -29,6 +29,8 @@ def type_table(
         return X
     source = read_input(X)
     ignored = source.positions(ignore, "ignore")
+    if source.is_frame:
+        ignored += [at for at, name in enumerate(source.names) if name == WEIGHT_COLUMN]
     declared = set(source.positions(categorical, "categorical"))
     columns = {at: Column(source.names[at], Role.IGNORED) for at in ignored}
     unclear = declared.union(np.flatnonzero(~source.plain_columns("f")).tolist()).difference(

@@ -15,6 +15,8 @@ from rareclass.schema.roles import ENOUGH_TO_JUDGE
 from rareclass.schema.strings import matches
 from rareclass.schema.values import as_texts
 
+_MOSTLY = 0.9  # a word such as "none" that fills this much of a column is a category
+
 
 class FrameText(RawTable):
     """Some columns of a frame as text. Each is named by its position, as labels may repeat."""
@@ -46,5 +48,7 @@ def _are_codes(column: Distinct) -> bool:
     numerals = column.texts.filter(matches(column.texts, PLAIN_FLOAT))
     others = column.texts.filter(~matches(column.texts, PLAIN_FLOAT))
     is_measured = len(numerals) >= ENOUGH_TO_JUDGE and matches(numerals, r".*\.\d*[1-9].*").any()
-    is_explained = missing_among_values(others).any() or NumberTexts(others).are_numbers.any()
+    are_gaps, counts = missing_among_values(column.texts), column.counts()
+    has_gaps = 0 < counts[are_gaps].sum() < _MOSTLY * counts.sum()
+    is_explained = has_gaps or NumberTexts(others).are_numbers.any()
     return len(numerals) > 0 and not (is_measured or is_explained)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass._core.errors import TableError, UnreadableCell
@@ -123,6 +124,10 @@ class RawTable:
             return self.categories(name) if name in categorical else self.parsed(name)
 
         return by_column(read, list(names), len(self))
+
+    def texts(self, name: str) -> pa.ChunkedArray:
+        """This column's cells as they were written, and null where they are empty."""
+        return self._cells[name].as_text
 
     def categories(self, name: str) -> TypedColumn:
         """This column as categories, whatever it holds."""

@@ -27,6 +27,8 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
+#: Such a column gives the label away, so it is never a feature.
+WEIGHT_COLUMN = "sample_weight"
 MEASURED = (Role.NUMBER, Role.DATE, Role.TIME, Role.DURATION)
 CODED = (Role.FLAG, Role.CATEGORY)
 
@@ -66,6 +68,8 @@ class Schema:
     columns: dict[int, Column]
     is_frame: bool
     conventions: Conventions = field(default=Conventions(), compare=False)
+    #: Whether new rows need the columns of free text, which most learners have no use for.
+    needs_text: bool = field(default=True, compare=False)
 
     def __getitem__(self, position: int) -> Column:
         return self.columns.get(position) or Column(self.names[position], Role.NUMBER)

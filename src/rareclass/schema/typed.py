@@ -12,7 +12,7 @@ from scipy import sparse
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.errors import CellError
 from rareclass._core.inputs import Input
-from rareclass.schema.schema import Column, Role, Schema
+from rareclass.schema.schema import MEASURED, Column, Role, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,22 @@ class TypedTable:
         """The measured column at this position."""
         column = self.numbers[:, [self.schema.measured.searchsorted(position)]]
         return (column.toarray() if self.is_sparse else column).ravel()
+
+    def cells(self, position: int) -> pd.Series:
+        """A column in the form in which a person would read it. Unused ones are empty."""
+        column = self.schema[position]
+        if position in self.codes:
+            names = np.array([*column.levels, "(unseen)", None], dtype=object)
+            return pd.Series(names[self.codes[position]], dtype=object)
+        if position in self.texts:
+            return self.texts[position].to_pandas()
+        if column.role not in MEASURED:
+            return pd.Series(np.nan, range(len(self)))
+        values = pd.Series(self.values(position))
+        if column.role is Role.NUMBER:
+            return values + column.origin
+        spans = pd.Series(np.rint(values.to_numpy() * 86_400).astype("timedelta64[s]"))
+        return spans + np.datetime64(0, "s") if column.role is Role.DATE else spans
 
     def levels(self, position: int) -> Integers:
         """Codes from 0: the schema's levels, then one for a gap, then one for all unseen levels."""

@@ -34,6 +34,7 @@ def compare(
     positive: Any = None,
     ignore: Any = None,
     categorical: Any = None,
+    alike: bool = False,
     cv: Any = None,
     fit_params: dict[str, Any] | None = None,
     store: PathLike | None = None,
@@ -68,6 +69,9 @@ def compare(
         The class to detect. By default the rarer of two; three or more count equally.
     ignore, categorical
         As for `RadialUndersampler`.
+    alike : bool, default=False
+        Unless this is true, or groups, time or folds are given, "quick" looks for repeated people
+        and for periods, and splits by those that change the result.
     cv : int, splitter or list of (train, test), optional
         Outer folds, in place of the protocol's.
     fit_params : dict, optional
@@ -106,6 +110,7 @@ def compare(
         "positive": positive,
         "ignore": ignore,
         "categorical": categorical,
+        "alike": alike,
         "cv": cv,
         "fit_params": fit_params,
     }

@@ -1,20 +1,27 @@
 """A user's data set, and the checked form in which it goes to the workers."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
 
+from rareclass._core.containers import select_columns
 from rareclass._core.errors import listed
 from rareclass._core.inputs import read_input
 from rareclass._core.labels import Labels, read_labels
 from rareclass.classifiers.encoding import as_table, columns_of
 from rareclass.classifiers.inspecting import columns_picked_by
 from rareclass.classifiers.learner import split_params
+from rareclass.diagnosis.leaks import leak_warnings
+from rareclass.evaluation.copies import copy_groups
 from rareclass.evaluation.folds import Design, Fold, make_folds
+from rareclass.model.novelty import Novelty
+from rareclass.model.shifts import find_shifts
 from rareclass.schema import CODED, MEASURED, Role, Schema, TypedTable, type_table
+from rareclass.schema.schema import WEIGHT_COLUMN
 from rareclass.study.fingerprint import fingerprint
 from rareclass.study.plan import Choice, Plan
 
@@ -37,6 +44,7 @@ class Dataset:
     positive: Any = None
     ignore: Any = None
     categorical: Any = None
+    alike: bool | None = None
     cv: Any = None
     fit_params: dict[str, Any] | None = None
 
@@ -65,6 +73,7 @@ class Facts:
     unused: list[Hashable]  # columns to keep from any model
     categorical: list[Hashable]
     beside: Beside = field(compare=False)
+    cautions: list[str]  # sentences on leaks, and on a split that was chosen for the user
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +110,12 @@ def prepare(dataset: Dataset, plan: Plan) -> tuple[Prepared, Facts]:
     focus = labels.positive(dataset.positive) if is_focused else None
     by_row, params = split_params(dataset.fit_params or {}, n_rows)
     design = replace(Design.read(n_rows, **beside), others=by_row)
+    given, cautions = design, []
+    if protocol.guards_splits:
+        cautions = leak_warnings(table, labels, labels.positive(dataset.positive))
+    if protocol.guards_splits and isinstance(dataset.cv, int | None):
+        design, notes = _guarded(dataset, table, labels, design, seed)
+        cautions = notes + cautions
     counts = labels.take(design.counted(np.arange(n_rows))).counts
     n_folds, n_repeats = protocol.outer
     if dataset.cv is not None:
@@ -110,7 +125,7 @@ def prepare(dataset: Dataset, plan: Plan) -> tuple[Prepared, Facts]:
     folds = make_folds(labels, design, n_folds, n_repeats, seed)
 
     classes = labels.classes.tolist()
-    read = {"sample_weight": design.weights, "groups": design.groups, "time": design.time}
+    read = {"sample_weight": given.weights, "groups": given.groups, "time": given.time}
     arrays = {role: each for role, each in read.items() if each is not None and role not in columns}
     facts = Facts(
         {classes[code]: int(counts[code]) for code in np.argsort(-counts)},
@@ -123,12 +138,37 @@ def prepare(dataset: Dataset, plan: Plan) -> tuple[Prepared, Facts]:
         unused,
         declared,
         Beside(columns, arrays, fingerprint(labels.codes), dataset.fit_params or {}),
+        cautions,
     )
     has_own_sampler = any(hasattr(each.source, "fit_resample") for each in plan.methods)
     is_needed = has_own_sampler or any(each.wants_table for each in plan.classifiers)
-    given = dataset.X if is_needed and table is not dataset.X else None
+    own = dataset.X if is_needed and table is not dataset.X else None
     output = get_config()["transform_output"]
-    return Prepared(table, given, unused, labels, focus, design, folds, params, output), facts
+    return Prepared(table, own, unused, labels, focus, design, folds, params, output), facts
+
+
+def _guarded(
+    dataset: Dataset, table: TypedTable, labels: Labels, design: Design, seed: int
+) -> tuple[Design, list[str]]:
+    """The design with copies kept together and the most cautious split, and what to say of that."""
+    is_settled = dataset.alike or design.groups is not None or design.time is not None
+    design = design.linked(copy_groups(table))
+    if is_settled or not table.schema.is_frame:
+        return design, []
+    tables = [table]
+    for at in [] if table is dataset.X else table.schema.having(Role.IGNORED):
+        with suppress(ValueError):  # it may have been ignored because it cannot be read
+            tables.append(type_table(select_columns(dataset.X, [at])))
+    shifts = find_shifts(tables, labels, labels.positive(dataset.positive), design, seed)
+    notes = [f"The rate of the rare class drifts along {name!r}." for name in shifts.drifting]
+    for place, shift in enumerate(shifts.found):
+        lead = "Scores may also be lower" if place else "These scores are"
+        notes.append(
+            f"{lead} for {Novelty.of(shift.suspect).rows}. A quick model has a ROC AUC of "
+            f"{shift.cautious:.3f} on those, and {shift.usual:.3f} on random folds."
+        )
+    notes += ["If new rows will be like these, say so with --alike."] * bool(shifts.found)
+    return (shifts.found[0].design if shifts.found else design), notes
 
 
 def _typed(
@@ -143,6 +183,13 @@ def _typed(
     takes_sequences = all(each.wants_table for each in plan.classifiers)
     source, columns = read_input(as_table(dataset.X) if takes_sequences else dataset.X), {}
     ignored = source.positions(dataset.ignore, "ignore")
+    is_weighted = source.is_frame and WEIGHT_COLUMN in source.names
+    if (
+        is_weighted
+        and beside["sample_weight"] is None
+        and source.names.index(WEIGHT_COLUMN) not in ignored
+    ):
+        beside["sample_weight"] = WEIGHT_COLUMN
     for role, given in beside.items():
         if isinstance(given, str | int):
             (at,) = source.positions(given, role)

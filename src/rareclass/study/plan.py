@@ -27,6 +27,7 @@ class Choice:
     title: str
     source: Any  # a `Method`, an estimator, or the name of a baseline
     settings: tuple[Setting, ...]
+    is_unaided: bool = False  # tried with the method "none" alone
 
     @property
     def baseline(self) -> str | None:
@@ -110,6 +111,7 @@ class Plan:
             each
             for each in self.classifiers
             if each.wants_table == wants_table
+            and (method.baseline == "none" or not each.is_unaided)
             and (method.baseline != "weights" or parameters_named(each.source, "class_weight"))
         )
 
@@ -182,6 +184,8 @@ def plan_classifiers(given: Any, protocol: Protocol) -> list[Choice]:
         return classifier.name, classifier.title, classifier.build(), {}
 
     choices = _choices(protocol.classifiers if given is None else given, by_name, "predict")
+    unaided = _choices(protocol.unaided if given is None else [], by_name, "")
+    choices += [replace(each, is_unaided=True) for each in unaided]
     for choice in choices:
         for setting in choice.settings:
             clone(choice.source).set_params(**setting)

@@ -41,6 +41,10 @@ class Protocol:
     inner: tuple[int, int]
     repeats_if_scarce: int  # outer repeats where rare rows are few, and one split is mostly luck
     uses_paper_grids: bool = False
+    #: Classifiers that are tried by default too, but only as they are.
+    unaided: tuple[str, ...] = ()
+    #: Whether it keeps copies together, and looks for repeated people and for periods.
+    guards_splits: bool = False
     view: str | None = None  # for every classifier; by default, the one that suits each
     criterion: tuple[str, ...] | None = None  # tuned for their mean; by default, the user's metric
 
@@ -48,7 +52,14 @@ class Protocol:
 _PAPER_METHODS = "rbu rus aknn cc cnn enn iht ncl nm oss renn tl ros smote bord rbo stl senn"
 _ALL = [
     Protocol(
-        "quick", ("herding", "rbu", "rus", "smote"), ("logistic", "boosting"), (5, 1), (3, 1), 2
+        "quick",
+        ("herding", "rbu", "rus", "smote"),
+        ("logistic", "boosting"),
+        (5, 1),
+        (3, 1),
+        2,
+        unaided=("blend",),
+        guards_splits=True,
     ),
     Protocol(
         "paper",

@@ -10,6 +10,7 @@ from rareclass._core.inputs import read_input
 from rareclass._core.labels import read_labels
 from rareclass.classifiers.inspecting import needs_of
 from rareclass.classifiers.resampled import ResampledClassifier
+from rareclass.model.classifier import RareClassifier
 from rareclass.study.data import Beside, Facts
 from rareclass.study.fingerprint import fingerprint
 from rareclass.study.plan import Plan, build_classifier, build_sampler, goal_of
@@ -60,13 +61,13 @@ def assemble(plan: Plan, pair: Pair, chosen: Sequence[int], datasets: list[Facts
     view = needs_of(estimator, 0, {}).view
     if "standardize" in (sampler.get_params(deep=False) if sampler else ()):
         sampler.set_params(standardize=True)  # as distances always are in a comparison
-    model = ResampledClassifier(
-        estimator,
-        sampler,
+    view = "auto" if view in ("given", "typed") else plan.protocol.view or view
+    model = ResampledClassifier(estimator, sampler, n_draws=1, view=view)
+    if isinstance(estimator, RareClassifier) and sampler is None:
+        model = estimator  # it is calibrated already
+    model.set_params(
         metric=goal_of(plan.criterion).metric,
         positive=only and only.positive,
-        n_draws=1,
-        view="auto" if view in ("given", "typed") else plan.protocol.view or view,
         ignore=(only and only.unused) or None,
         categorical=(only and only.categorical) or None,
         random_state=plan.seed,

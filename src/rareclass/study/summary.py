@@ -15,6 +15,7 @@ Comparison = Any  # the class in `results`, which imports this module
 
 _WIDTH = 80
 _MOST_SHOWN = 20
+_MOST_CAUTIONS = 8
 _BESIDE = ("average_precision", "roc_auc", "g_mean", "f1")
 _THRESHOLD_FREE = ("average_precision", "roc_auc")
 
@@ -39,6 +40,11 @@ def conclusion(result: Comparison) -> list[str]:
         *_on_rival(result, best),
         *_on_resampling(result, best),
     ]
+    for name, facts in result.design.items():
+        sentences += [
+            f"In {name}: " * (len(result.design) > 1) + each
+            for each in facts.cautions[:_MOST_CAUTIONS]
+        ]
     if not result.beats_chance:
         sentences[0] = f"If you must choose, use {title(result, best)}."
         return [

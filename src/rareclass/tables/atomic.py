@@ -33,6 +33,18 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
             raise TableError(f"Cannot write {path}: it is read-only.")
 
 
+def check_outputs(outputs: dict[str, PathLike | None], inputs: Iterable[PathLike]) -> None:
+    """`check_output` for each, by what it is for. No two may be one file."""
+    inputs = list(inputs)
+    used: dict[str, str] = {}
+    for role, path in outputs.items():
+        if path is None:
+            continue
+        check_output(path, inputs)
+        if (other := used.setdefault(os.path.realpath(path), role)) != role:
+            raise TableError(f"The {other} and the {role} cannot both go to {path}.")
+
+
 def is_stream(path: PathLike) -> bool:
     """Whether `path` is a pipe, a device or a file that the shell has opened for this process."""
     return open_descriptor(path) is not None or (Path(path).exists() and not Path(path).is_file())

@@ -1,6 +1,5 @@
 """Compare methods on files: the work behind `rareclass compare`."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,7 @@ from rareclass.study.comparing import about, compare
 from rareclass.study.data import Dataset
 from rareclass.study.results import Comparison
 from rareclass.tables import Table, TableError
-from rareclass.tables.atomic import PathLike, check_output, replacing
+from rareclass.tables.atomic import PathLike, check_outputs, replacing
 from rareclass.tables.suffixes import check_csv_name
 from rareclass.workflows.labelled import Labelled
 
@@ -31,6 +30,7 @@ def compare_files(
     positive: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    weight: str | None = None,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     output: PathLike | None = None,
@@ -43,18 +43,20 @@ def compare_files(
     Parameters
     ----------
     tables : list of Table
-    target, group, time : str, optional
-        Column names. A KEEL file names its own target.
+    target, group, time, weight : str, optional
+        Column names. A KEEL file names its own target, and `sample_weight` is the default weight.
     ignore, categorical : lists of column names
     output, report : path, optional
         For the scores as CSV, and for the HTML page. Neither may be an input.
-    positive, store, **options
+    positive, alike, store, **options
         As for `compare`.
     """
     inputs = [table.path for table in tables]
-    _check_outputs({"scores": output, "report": report, "store": store}, inputs)
+    check_outputs({"scores": output, "report": report, "store": store}, inputs)
+    if output is not None:
+        check_csv_name(output)
     read = {
-        name: Labelled.of(table, target, ignore, categorical)
+        name: Labelled.of(table, target, ignore, categorical, weight)
         for name, table in zip(_names(tables), tables, strict=True)
     }
     datasets = {
@@ -85,8 +87,15 @@ def _as_dataset(data: Labelled, positive: str | None, beside: dict[str, Any]) ->
     names = dict.fromkeys([*data.features, *beside.values()])
     parsed = data.table.parse([*names], data.categorical)
     X = pd.DataFrame({name: column.values for name, column in parsed.items()})
+    ignored = [name for name in data.ignored if name not in names and data.is_readable(name)]
+    X = X.join(data.table.frame(ignored))  # one of them may name repeated people
     return Dataset(
-        X, data.y, positive=data.find_class(positive), categorical=data.categorical, **beside
+        X,
+        data.y,
+        positive=data.find_class(positive),
+        ignore=ignored,
+        categorical=data.categorical,
+        **beside,
     )
 
 
@@ -100,15 +109,3 @@ def _names(tables: Sequence[Table]) -> list[str]:
         names = [str(table.path) for table in tables]
     # A spreadsheet would take these for formulas.
     return ["./" * name.lstrip().startswith(("=", "+", "-", "@")) + name for name in names]
-
-
-def _check_outputs(outputs: dict[str, PathLike | None], inputs: Sequence[PathLike]) -> None:
-    used: dict[str, str] = {}
-    for role, path in outputs.items():
-        if path is None:
-            continue
-        check_output(path, inputs)
-        if (other := used.setdefault(os.path.realpath(path), role)) != role:
-            raise TableError(f"The {other} and the {role} cannot both go to {path}.")
-        if role == "scores":
-            check_csv_name(path)

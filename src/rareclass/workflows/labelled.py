@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from rareclass._core.errors import CellError, LeftOutWarning
 from rareclass._core.labels import refuse_quantities, similar_labels
 from rareclass.schema.names import called, shown
+from rareclass.schema.schema import WEIGHT_COLUMN
 from rareclass.tables import Table, TableError
 
 _MANY_CLASSES = 20
@@ -27,6 +29,7 @@ class Labelled:
     ignored: list[str]
     categorical: list[str]
     counts: dict[str, int]  # rows by class, largest first
+    weight: str | None  # it gives the label away, so it is among the ignored columns
 
     @classmethod
     def of(
@@ -35,9 +38,15 @@ class Labelled:
         target: str | None,
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
+        weight: str | None = None,
     ) -> "Labelled":
         target = _find_target(table, target)
         ignored = [name for name in table.find_all(ignore) if name != target]
+        usual = [
+            name for name in called(WEIGHT_COLUMN, table.names) if name not in (target, *ignored)
+        ]
+        weight = table.find(weight) if weight else next(iter(usual), None)
+        ignored = list(dict.fromkeys([*ignored, *usual, *filter(None, [weight])]))
         features = [name for name in table.names if name not in (target, *ignored)]
         if not features:
             raise TableError(f"There is no column to measure besides the target, {target!r}.")
@@ -52,7 +61,7 @@ class Labelled:
         numbers = pd.to_numeric(pd.Series([*counts]).str.replace(",", "."), errors="coerce")
         if numbers.notna().all():
             refuse_quantities(numbers.to_numpy(), np.array([*counts.values()]), target)
-        return cls(table, target, y, features, ignored, declared, counts)
+        return cls(table, target, y, features, ignored, declared, counts, weight)
 
     @property
     def similar_labels(self) -> list[tuple[str, str]]:
@@ -64,11 +73,26 @@ class Labelled:
 
     def beside(self, group: str | None, time: str | None) -> dict[str, str]:
         """The columns that the user has named, by their parameters in `compare`."""
-        given = {"groups": group, "time": time}
+        given = {"sample_weight": self.weight, "groups": group, "time": time}
         found = {role: self.table.find(name) for role, name in given.items() if name}
         if self.target in found.values():
-            raise TableError(f"The target, {self.target!r}, cannot also be the group or the time.")
+            raise TableError(
+                f"The target, {self.target!r}, cannot also be the group, the time or the weight."
+            )
         return found
+
+    def is_readable(self, name: str) -> bool:
+        """A column may have been ignored because it cannot be read."""
+        try:
+            self.table.frame([name])
+        except TableError:
+            return False
+        return True
+
+    def left_out(self, found: dict[Any, str], beside: dict[str, str]) -> dict[Any, str]:
+        """The reason for each column that is no feature, given those that a schema has `found`."""
+        roles = {name: role.replace("_", " ") for role, name in beside.items()}
+        return dict.fromkeys(self.ignored, "ignored") | found | roles
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -1,0 +1,36 @@
+"""`rareclass predict`."""
+
+from pathlib import Path
+
+from rareclass.cli import options
+
+
+def predict(
+    model: Path,
+    file: Path,
+    /,
+    *,
+    output: options.Output,
+    scoring: options.Scoring = options.PLAINLY,
+    reading: options.Reading = options.AS_FOUND,
+) -> None:
+    """Give new rows a class and a probability, by a saved model.
+
+    Parameters
+    ----------
+    model
+        A file from `rareclass train`.
+    file
+        The table of new rows. Its columns are matched by name. It is never changed.
+    output
+        The file to write: the new rows, with two more columns. Its name may choose a format.
+    """
+    from rareclass.cli.summaries import say_promise, say_scoring
+    from rareclass.model.trained import load
+    from rareclass.workflows.predicting import predict_file
+
+    loaded = load(model)
+    table = reading.read(file, list(map(str, loaded.schema_.names)))
+    done = predict_file(loaded, table, output, inputs=[model], **vars(scoring))
+    say_promise(done.fits[0][0], has_threshold=scoring.top is None)
+    say_scoring(done, loaded.positive_, output)
