@@ -4,14 +4,12 @@ CLAIMS := build/claims.csv --target outcome
 
 .PHONY: example test lint docs wheel
 
-# Naming one classifier keeps the example quick. By default, gradient boosting is tried too.
 example: .venv/installed-package
 	mkdir -p build
-	$(BIN)/python examples/make_claims.py build/claims.csv --new build/new.csv
-	$(BIN)/rareclass diagnose $(CLAIMS)
-	$(BIN)/rareclass compare $(CLAIMS) --classifiers logistic --report build/comparison.html
-	$(BIN)/rareclass classify $(CLAIMS) --classifier logistic --predict build/new.csv -o build/scored.csv
-	$(BIN)/rareclass resample $(CLAIMS) -o build/balanced.csv
+	$(BIN)/python examples/make_claims.py build/claims.csv --new build/new.csv --later build/later.csv
+	$(BIN)/rareclass train $(CLAIMS) -o build/claims.model --report build/model.html
+	$(BIN)/rareclass predict build/claims.model build/new.csv -o build/scored.csv --reasons 3
+	$(BIN)/rareclass evaluate build/later.csv --target outcome --model build/claims.model --by branch
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2

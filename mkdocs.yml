@@ -17,6 +17,7 @@ nav:
       - diagnose.md
       - compare.md
       - decisions.md
+      - figures.md
       - files.md
       - tables.md
       - plots.md

@@ -44,13 +44,18 @@ def make_claims(n_rows=5000, seed=0):
     )
 
 
-def make_new_claims(n_rows=200):
-    """The next year's claims, whose outcome is not known yet."""
-    claims = make_claims(n_rows, seed=1).drop(columns="outcome")
+def make_later_claims(n_rows=2000):
+    """The next year's claims."""
+    claims = make_claims(n_rows, seed=1)
     return claims.assign(
         claim_id=claims["claim_id"].str.replace("C", "N"),
         filed=claims["filed"] + pd.DateOffset(years=1),
     )
+
+
+def make_new_claims(n_rows=200):
+    """Later claims whose outcome is not known yet."""
+    return make_later_claims(n_rows).drop(columns="outcome")
 
 
 if __name__ == "__main__":
@@ -58,7 +63,12 @@ if __name__ == "__main__":
     parser.add_argument("output", help="the CSV file to write")
     parser.add_argument("rows", nargs="?", type=int, default=5000)
     parser.add_argument("--new", help="also write 200 later claims, with no outcome, to this file")
+    parser.add_argument(
+        "--later", help="also write 2,000 later claims, with outcomes, to this file"
+    )
     options = parser.parse_args()
     make_claims(options.rows).to_csv(options.output, index=False, float_format="%.2f")
     if options.new:
         make_new_claims().to_csv(options.new, index=False, float_format="%.2f")
+    if options.later:
+        make_later_claims().to_csv(options.later, index=False, float_format="%.2f")

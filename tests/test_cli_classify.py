@@ -99,11 +99,11 @@ def test_a_dearer_miss_flags_more_rows(classify):
     assert 3 * flagged[0] < flagged[1]
 
 
-def test_by_default_the_better_classifier_is_chosen(classify):
+def test_the_blend_is_the_default(classify):
     train = cases((270, 30), 2)
     is_outside = train["size"].abs() > 1.4  # no straight line separates these
     train.assign(outcome=np.where(is_outside, "fraud", "ok")).to_csv("train.csv", index=False)
-    assert "Fitted gradient boosting with no resampling" in classify("")
+    assert "Fitted the blend with no resampling" in classify("")
 
 
 def test_several_classes_give_the_probability_of_the_rarest(classify):

@@ -4,6 +4,7 @@ import ast
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -29,12 +30,20 @@ def blocks(language):
 COMMANDS = {line for _, code in blocks("sh") for line in re.findall(r"(?m)^rareclass (.*)", code)}
 
 
-@pytest.fixture
-def claims(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
     example = runpy.run_path(str(ROOT / "examples" / "make_claims.py"))
-    example["make_claims"](600).to_csv("claims.csv", index=False)
-    example["make_new_claims"](20).to_csv("new.csv", index=False)
+    example["make_claims"](600).to_csv(folder / "claims.csv", index=False)
+    example["make_new_claims"](20).to_csv(folder / "new.csv", index=False)
+    example["make_later_claims"](400).to_csv(folder / "later.csv", index=False)
+    main(["train", f"{folder}/claims.csv", "--target=outcome", f"--output={folder}/claims.model"])
+    return folder
+
+
+@pytest.fixture
+def claims(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(examples, tmp_path / "examples"))
 
 
 @pytest.mark.parametrize("code", [pytest.param(code, id=name) for name, code in blocks("python")])
@@ -56,13 +65,19 @@ def test_command_runs(line, claims, capsys):
         assert Path(words[words.index(option) + 1]).stat().st_size
 
 
-@pytest.mark.parametrize("command", ["diagnose", "compare", "classify", "resample"])
+@pytest.mark.parametrize(
+    "command", ["train", "predict", "evaluate", "diagnose", "compare", "classify", "resample"]
+)
 def test_every_option_is_described(command):
+    borrowed = ("`train`", "`predict`") * (command == "classify")
     sections = PAGES[ROOT / "docs/command.md"].split("\n## ")
-    text = "".join(each for each in sections if each.startswith(("Shared", f"`{command}`")))
+    text = "".join(
+        each for each in sections if each.startswith(("Shared", f"`{command}`", *borrowed))
+    )
+    text += PAGES[ROOT / "docs/evaluate.md"] * (command == "evaluate")
     arguments = app[command].assemble_argument_collection()
     options = {each.name for each in arguments if each.show and each.name.startswith("--")}
-    assert "--target" in options
+    assert "--sheet" in options
     assert options <= set(re.findall(r"--[\w-]+", text))
 
 
