@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from plain import blobs
+from scipy import sparse
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.utils import estimator_checks
 
@@ -192,6 +193,14 @@ def test_extreme_and_empty_columns_do_no_harm():
     odd = np.column_stack([X[:, 0] * 1e307, X[:, 1] * 1e-300, np.where(y, np.nan, 1), X[:, 2]])
     odd[5:, 3] = np.nan
     assert auc(fitted(odd, y), odd, y) == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [((10, 10_001), "10,001 columns"), ((50_000, 5000), "once dense")]
+)
+def test_a_matrix_that_is_too_large_is_refused(shape, message):
+    with pytest.raises(ValueError, match=message):
+        fitted(sparse.eye_array(*shape, format="csr"), np.arange(shape[0]) % 2)
 
 
 def test_a_missing_lightgbm_is_explained(monkeypatch):

@@ -60,6 +60,20 @@ def test_labels_keep_their_type(labels, tmp_path):
     assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
 
 
+def test_labels_that_json_cannot_hold_are_refused(tmp_path):
+    X, y = blobs((60, 20))
+    with pytest.raises(ValueError, match="must be text or numbers"):
+        RareClassifier(0).fit(X, y.astype("M8[ns]")).save(tmp_path / "model")
+
+
+@pytest.mark.parametrize("column", ["amount", "shop", "online", "day", "note"])
+def test_a_model_of_one_kind_of_column_loads(column, orders, tmp_path):
+    X = orders[0][[column]][:400]
+    model = RareClassifier(0).fit(X, orders[1][:400])
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").predict_proba(X), model.predict_proba(X))
+
+
 def test_a_file_of_the_first_format_still_scores_the_same():
     model = load(Path(__file__).with_name("format-1.model"))
     risk = model.predict_proba(pd.DataFrame(model.metadata_["rows"]))[:, 0]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rareclass._core.arrays import Floats
+from rareclass._kernels.scoring import N_BINS
 from rareclass.model.bins import GAP
 from rareclass.model.features import Inputs
 from rareclass.model.logistic import Design, fit_logistic, tune_logistic
@@ -75,7 +76,8 @@ class AdditiveLearner:
         widths = [*(basis.shape[1] for basis in self._bases), *self._n_levels]
         parts = np.split(model.coef_[0], np.cumsum(widths)[:-1])
         curves = [basis @ part for basis, part in zip(self._bases, parts, strict=False)]
-        return Additive(np.array(curves), parts[len(curves) :], float(model.intercept_[0]))
+        effects = parts[len(curves) :]
+        return Additive(np.reshape(curves, (-1, N_BINS)), effects, float(model.intercept_[0]))
 
 
 def _basis(centres: Floats, counts: Floats, is_curved: bool) -> Floats:

@@ -18,6 +18,7 @@ from rareclass.model.trees import Trees
 
 _STEP, _PATIENCE, _MOST_ROUNDS = 10, 30, 800
 _LEAST_GAIN = 3e-4  # of the loss; less is not worth more trees to score
+_WIDE = 200  # features
 _FINAL_ROUNDS = 1.2  # times those of a fold, which has fewer rows
 
 
@@ -61,6 +62,8 @@ class BoostedLearner:
         parameters["min_data_in_leaf"] = min(
             parameters["min_data_in_leaf"], len(split.fit) // 10 + 1
         )
+        if len(split.inputs.bins) > _WIDE:  # the search for splits would take nearly all the time
+            parameters |= {"max_bin": 63, "feature_fraction": parameters["feature_fraction"] / 2}
 
         def dataset(sample: Sample, reference: Any = None) -> Any:
             bins = split.inputs.bins.take(sample.rows, axis=1).T

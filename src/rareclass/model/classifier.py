@@ -168,6 +168,10 @@ class RareClassifier(DecidingClassifier):
         """
         check_is_fitted(self, "schema_")
         classes = self.classes_.tolist()
+        if self.classes_.dtype.kind in "Mm" or not isinstance(classes[0], str | int | float):
+            raise ValueError(
+                f"A saved model's classes must be text or numbers, unlike {self.classes_[0]!r}."
+            )
         decisions = Decisions(
             classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self._goal
         )

@@ -44,9 +44,6 @@ class SavedModel:
 
 
 def write_model(path: PathLike, model: SavedModel) -> None:
-    for label in model.decisions.classes:
-        if not isinstance(label, str | int | float):
-            raise ValueError(f"A saved model's classes must be text or numbers, unlike {label!r}.")
     try:
         if not isinstance(model.metadata, dict):
             raise TypeError(f"it is a {type(model.metadata).__name__}")

@@ -32,7 +32,7 @@ class Sample:
 @dataclass(frozen=True, eq=False)
 class Task:
     is_rare: Mask
-    weights: Floats  # their mean over the rare rows is 1
+    weights: Floats  # scaled so that penalties weigh as much as they do without weights
     folds: list[Fold]
     blocks: Integers  # for cross-fitting within a fold; no group spans two
     seed: int

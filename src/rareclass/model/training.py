@@ -78,7 +78,8 @@ def fit_scorer(
     with progress("Fitting", _STAGES * len(codes)) as advance:
         for code in codes:
             is_rare = labels.codes == code
-            task = Task(is_rare, weights / weights[is_rare].mean(), folds, blocks, seed)
+            unit = np.bincount(is_rare, weights).min() / np.bincount(is_rare).min()
+            task = Task(is_rare, weights / unit, folds, blocks, seed)
             matrices = [matrix for _, matrix in texts]
             fitted.append(_fit_blend(task, sources, values, matrices, workers, advance))
     scorer = Scorer(sources, [terms for terms, _ in texts], [blend for blend, _ in fitted], rarest)

@@ -10,6 +10,7 @@ from rareclass.features.calendar import calendar_part, repeating_parts
 from rareclass.schema import Role, TypedTable
 
 _LARGEST = 1e100  # so that products and squares stay finite
+_MOST_COLUMNS, _MOST_SPARSE_CELLS = 10_000, 200_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Source:
 
 def find_sources(table: TypedTable) -> list[Source]:
     """The measured columns come first, in their order."""
+    n_rows, width = table.numbers.shape
+    if table.shape[1] > _MOST_COLUMNS:
+        raise ValueError(f"X has {table.shape[1]:,} columns, but the limit is {_MOST_COLUMNS:,}.")
+    if table.is_sparse and n_rows * width > _MOST_SPARSE_CELLS:
+        raise ValueError(
+            f"This sparse matrix would have {n_rows * width:,} cells once dense, but the limit is "
+            f"{_MOST_SPARSE_CELLS:,}. Give text and categories as they are, in a data frame."
+        )
     return [
         *(Source(at, "value") for at in table.schema.measured.tolist()),
         *(Source(at, part) for at, part in repeating_parts(table)),
