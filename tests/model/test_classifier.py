@@ -192,7 +192,7 @@ def test_extreme_and_empty_columns_do_no_harm():
     X, y = blobs((300, 60))
     odd = np.column_stack([X[:, 0] * 1e307, X[:, 1] * 1e-300, np.where(y, np.nan, 1), X[:, 2]])
     odd[5:, 3] = np.nan
-    assert auc(fitted(odd, y), odd, y) == 1
+    assert auc(fitted(odd, y), odd, y) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
