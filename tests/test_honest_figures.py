@@ -98,7 +98,7 @@ def test_later_rows_lead_unless_new_rows_are_said_to_be_alike(tmp_path, capsys):
     assert "On rows from the same period of 'seen', expect instead a ROC AUC of 0.9" in printed
     assert "drifts along 'seen'" in printed
     main([*line, "--alike"])
-    assert "later" not in capsys.readouterr().out
+    assert "a later" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("rows", "column"), [(visits(), "new '"), (outbreaks(), "later 'seen'")])

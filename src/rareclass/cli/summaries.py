@@ -84,7 +84,7 @@ def _other_split(other: "Fit", lead: "Fit") -> str:
     estimates, novelty = other.promise.expected.estimates, lead.promise.novelty
     rows = other.promise.rows
     if novelty and not other.promise.novelty:
-        seen = "from the same period of" if novelty.kind == "time" else "with a known"
+        seen = "from the same period of" if novelty.split == "time" else "with a known"
         rows = f"rows {seen} {novelty.column!r}"
     return (
         f"On {rows}, expect instead a ROC AUC of {estimates['roc_auc'].value:.3f} and an average "

@@ -65,7 +65,8 @@ def find_clues(
     clues = _joined([_clue(*pair, is_rare, classes[sought]) for pair in best], best, is_rare)
     # A column that is filled in for just one other class gives that class away.
     named = {clue.column for clue in clues if clue.verdict != "related"}
-    others = set(range(len(classes))) - {sought} if 2 < len(classes) <= _MOST_CLASSES else ()
+    others = [code for code, count in enumerate(labels.counts) if 2 * count < len(is_rare)]
+    others = [code for code in others if code != sought and len(classes) <= _MOST_CLASSES]
     for at, name in zip(candidates, names, strict=True) if others else ():
         missing = _missing(source.column(at), table, at)
         for code in others if missing.any() and name not in named else ():

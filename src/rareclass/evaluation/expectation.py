@@ -1,7 +1,7 @@
 """What to expect of a model on new rows, from its out-of-fold probabilities."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from rareclass.evaluation.thresholds import Goal, UnreachableError, decide
 
 FIGURES = ("recall", "precision", "roc_auc", "average_precision", "brier")
 # Each held-out row also trains the other folds' models, and helps to choose their settings.
-_INFLATION = 1.5
+_INFLATION = 2.0
+# The final model's scores also lie a little higher or lower than the folds', against one threshold.
+_THRESHOLD_INFLATION = 2.5
 _PARTS = 5
 _ENOUGH_TO_TRUST_THRESHOLD = 2000  # rare rows
 _PERIODS, _LEAST_PERIODS = 12, 5
@@ -65,10 +67,11 @@ def expect(
     if threshold is not None and is_positive.sum() < _ENOUGH_TO_TRUST_THRESHOLD:
         is_flagged = _flagged_by_others(probabilities, codes, design, goal, positive, is_flagged)
     scored = Scored(is_positive, scores, weights, _units(design, is_positive), _INFLATION)
+    decided = replace(scored, inflation=_THRESHOLD_INFLATION)
     brier = scored.mean((scores - is_positive) ** 2)
     estimates = {
-        "recall": scored.share(is_flagged, among=is_positive),
-        "precision": scored.share(is_positive, among=is_flagged),
+        "recall": decided.share(is_flagged, among=is_positive),
+        "precision": decided.share(is_positive, among=is_flagged),
         "roc_auc": scored.roc_auc(),
         "average_precision": scored.average_precision(),
         "brier": brier._replace(low=max(0.0, brier.low)),

@@ -16,8 +16,10 @@ _LARGEST_GROUP = 0.2  # of the rows
 _CLEARLY = 3.0  # standard errors
 _MOST_GROUPS, _MOST_TIMES = 2, 3  # columns to try
 _VALUES_A_BAND, _MOST_BANDS = 5, 30
-_PERIODS = {"year", "yr", "quarter", "month", "week", "day", "date", "period", "time", "timestamp"}
-_PERIODS |= {"wave", "season", "cohort", "step", "jahr", "monat", "woche", "annee", "anio"}
+_PERIODS = {"year", "yr", "quarter", "month", "week", "date", "period", "timestamp", "wave"}
+_PERIODS |= {"season", "cohort", "jahr", "monat", "woche", "annee", "anio"}
+# Beside other words, as in `departure_time` or `day_calls`, these name a measurement.
+_PERIODS_ALONE = {"time", "day", "step", "index", "number", "no", "id"}
 # Such dates describe a person or a thing, or recur, and say nothing of when a row arose.
 _NOT_WHEN = {"birth", "born", "dob", "birthday", "birthdate", "built", "of", "age", "weekday"}
 _YEARS = (1900, 2100)
@@ -40,10 +42,13 @@ def find_suspects(tables: Sequence[TypedTable], is_rare: Mask) -> list[Suspect]:
     groups, times = [], []
     for table in [each for each in tables if not each.is_sparse and each.schema.is_frame]:
         for at in [*table.schema.measured.tolist(), *table.codes]:
-            if at not in table.codes and (priority := _likeness_to_time(table, at)):
+            column = table.schema[at]
+            if at not in table.codes and (priority := could_be_time(table, at)):
                 times.append((priority, Suspect("time", table, at, _ranks(table.values(at)))))
-            elif table.schema[at].role in (Role.NUMBER, Role.CATEGORY):
+            elif column.role in (Role.NUMBER, Role.CATEGORY):
                 codes, likeness = _likeness_within_values(table, at, is_rare)
+                # A code names a person better than a measurement that happens to be as unique.
+                likeness *= 1.2 if at in table.codes else 1.1 if column.parsing.is_integer else 1
                 groups += [(likeness, Suspect("groups", table, at, codes))] * (likeness > 0)
     return [
         suspect
@@ -52,7 +57,7 @@ def find_suspects(tables: Sequence[TypedTable], is_rare: Mask) -> list[Suspect]:
     ]
 
 
-def _likeness_to_time(table: TypedTable, at: int) -> int:
+def could_be_time(table: TypedTable, at: int) -> int:
     """3 for dates, 2 for years, 1 for other integer periods, and 0 for the rest."""
     column, words = table.schema[at], set(words_of(table.schema.names[at]))
     if words & _NOT_WHEN or column.missing > 0.5 or column.role not in (Role.DATE, Role.NUMBER):
@@ -63,7 +68,10 @@ def _likeness_to_time(table: TypedTable, at: int) -> int:
     values = values[~np.isnan(values)]
     if (values % 1).any():
         return 0
-    return 2 if _YEARS[0] <= values.min() <= values.max() <= _YEARS[1] else bool(words & _PERIODS)
+    if _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
+        return 2
+    is_named = words & {"time", "day", "step"} and words <= _PERIODS_ALONE
+    return int(bool(is_named or words & _PERIODS))
 
 
 def _ranks(moments: Floats) -> Integers:

@@ -16,7 +16,7 @@ from rareclass.schema.values import as_level, digest
 
 @dataclass(frozen=True)
 class Novelty:
-    kind: str  # "groups" or "time"
+    split: str  # "groups" or "time"
     column: str
     schema: dict  # type: ignore[type-arg]  # as JSON; it ignores every other column
     known: list[str]  # digests of the groups, where those are numbers
@@ -36,7 +36,7 @@ class Novelty:
     @property
     def rows(self) -> str:
         """The rows that it stands for, as part of a sentence."""
-        return f"rows with a {'later' if self.kind == 'time' else 'new'} {self.column!r}"
+        return f"rows with a {'later' if self.split == 'time' else 'new'} {self.column!r}"
 
     def holds(self, X: Any, n_rows: int) -> Mask:
         """Without the column there is no telling, so all rows are taken to be new."""
@@ -48,7 +48,7 @@ class Novelty:
         for at, codes in table.codes.items():
             return (codes < 0) | (codes == len(schema[at].levels))
         values = table.values(schema.having(*MEASURED)[0])
-        if self.kind == "time":
+        if self.split == "time":
             return ~(values <= self.latest)
         distinct, rows = np.unique(values, return_inverse=True)
         return ~np.isin([digest(as_level(each)) for each in distinct], self.known)[rows]
@@ -59,5 +59,6 @@ def hashed(table: TypedTable, at: int) -> TypedTable:
     if not (column := table.schema[at]).levels:
         return table
     parsing = replace(column.parsing, is_hashed=True)
-    column = replace(column, levels=tuple(map(digest, column.levels)), parsing=parsing)
-    return replace(table, schema=replace(table.schema, columns=table.schema.columns | {at: column}))
+    return table.with_column(
+        at, replace(column, levels=tuple(map(digest, column.levels)), parsing=parsing)
+    )

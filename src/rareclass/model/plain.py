@@ -83,7 +83,7 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
 
 def _is(data: Any, kind: Any) -> bool:
     if is_dataclass(kind) and isinstance(kind, type):
-        return data["kind"] == kind.__name__
+        return isinstance(data, dict) and data["kind"] == kind.__name__
     if kind is float:
         return isinstance(data, int | float) and isfinite(data)
     return isinstance(data, str | int | NoneType if kind is Hashable else kind)

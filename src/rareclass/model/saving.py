@@ -54,9 +54,6 @@ def write_models(path: PathLike, models: list[SavedModel]) -> None:
 
 
 def _as_document(model: SavedModel, attachments: Attachments) -> dict[str, Any]:
-    for label in model.decisions.classes:
-        if not isinstance(label, str | int | float):
-            raise ValueError(f"A saved model's classes must be text or numbers, unlike {label!r}.")
     try:
         if not isinstance(model.metadata, dict):
             raise TypeError(f"it is a {type(model.metadata).__name__}")

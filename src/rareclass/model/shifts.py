@@ -54,12 +54,12 @@ def find_shifts(
     probe, found = _Probe(tables[0], is_rare, design, seed), []
     for suspect in suspects:
         with suppress(ValueError):  # the rare rows are not spread over enough groups or periods
-            found += probe.shift(suspect)
+            is_settled = any(shift.suspect.kind == suspect.kind for shift in found)
+            found += [] if is_settled else probe.shift(suspect)
     found.sort(key=lambda shift: shift.cautious - shift.usual)
-    by_kind = {shift.suspect.kind: shift for shift in reversed(found)}
     times = [each for each in suspects if each.kind == "time"]
     return Shifts(
-        [shift for shift in found if shift is by_kind[shift.suspect.kind]],
+        found,
         [each.name for each in times if _rate_moves(each.codes, is_rare, design)],
     )
 

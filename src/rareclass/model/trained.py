@@ -1,7 +1,7 @@
 """A model with figures that come true: one fit for each way in which new rows may differ."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from rareclass.evaluation.expectation import FIGURES, Expectation, expect
 from rareclass.evaluation.folds import Design
 from rareclass.evaluation.importance import shuffle_importance
 from rareclass.evaluation.intervals import Estimate
+from rareclass.evaluation.suspects import could_be_time
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.checks import require
 from rareclass.model.classifier import RareClassifier
@@ -174,6 +175,10 @@ def train(
     ]
     for at in people:
         table = hashed(table, at)
+    if rows is None and not (
+        shifts.drifting or any(each.suspect.kind == "time" for each in shifts.found)
+    ):
+        table = _without_trend(table)
 
     def fit(features: TypedTable, split: Design, novelty: Novelty | None) -> Fit:
         y = labels.classes[labels.codes]
@@ -197,6 +202,15 @@ def train(
         usual.model.predict_proba, table, labels.codes == positive
     )
     return TrainedModel.of([*others, usual], importances)
+
+
+def _without_trend(table: TypedTable) -> TypedTable:
+    """Where time changes nothing, what a model learns of the last few days is noise, and it would
+    shift every later row alike. With two dates or more, the time between them may still tell."""
+    dates = table.schema.having(Role.DATE)
+    if len(dates) != 1 or len(table.schema.having(*_READ)) == 1 or not could_be_time(table, *dates):
+        return table
+    return table.with_column(dates[0], replace(table.schema[dates[0]], has_trend=False))
 
 
 def _is_lower(one: Expectation, other: Expectation) -> bool:

@@ -49,6 +49,7 @@ class Column:
     missing: float = 0.0  # the share of rows with no value
     low: float | None = None  # dates, times and durations are in days
     high: float | None = None
+    has_trend: bool = True  # if not, only the parts of a date that repeat are learned from
 
     @property
     def level_names(self) -> list[str]:

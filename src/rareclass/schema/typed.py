@@ -61,6 +61,11 @@ class TypedTable:
         codes, n_levels = self.codes[position], len(self.schema[position].levels)
         return np.where(codes < 0, n_levels, codes + (codes == n_levels))
 
+    def with_column(self, position: int, column: Column) -> "TypedTable":
+        """The same cells, with another entry in the schema."""
+        columns = self.schema.columns | {position: column}
+        return replace(self, schema=replace(self.schema, columns=columns))
+
     def without(self, positions: Collection[int]) -> "TypedTable":
         """With these columns ignored."""
         ignored = {at: Column(self.schema.names[at], Role.IGNORED) for at in positions}

@@ -47,7 +47,8 @@ class Lesson:
     ) -> "Lesson":
         file, beside = data.table, data.beside(group, time)
         with data.explaining():
-            tables = [type_file(file, data.features, [*beside.values()], data.categorical)]
+            unused = [name for name in data.features if name in beside.values()]
+            tables = [type_file(file, data.features, unused, data.categorical)]
             for name in [name for name in data.ignored if name not in beside.values()]:
                 with suppress(ValueError):  # it may have been ignored because it cannot be read
                     tables.append(type_file(file, [name], [], []))
