@@ -19,6 +19,9 @@ from rareclass.schema.cells import Conventions
 from rareclass.tables.atomic import PathLike
 from rareclass.tables.limits import check_width
 
+# Older files lack these facts about a column.
+_COLUMN_DEFAULTS = {"n_rows": 0, "quantiles": [], "magnitudes": [], "novelty": 0.0}
+
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
@@ -91,7 +94,7 @@ def _read_schema(data: dict[str, Any]) -> Schema:
     check_width(width)
     from_plain(data["conventions"], Conventions, {})
     for column in data["columns"]:
-        from_plain(column, Column, {})
+        from_plain(_COLUMN_DEFAULTS | column, Column, {})
         require(0 <= from_plain(column["position"], int, {}) < width, "the positions of columns")
     return Schema.from_dict(data)
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rareclass._core.arrays import Floats, Integers
 from rareclass._core.inputs import Input, factorize, read_input
 from rareclass.schema import roles, values
 from rareclass.schema.cells import Parsing
+from rareclass.schema.describing import described
 from rareclass.schema.frames import FrameText
 from rareclass.schema.raw import RawTable
 from rareclass.schema.schema import CODED, MEASURED, Column, Role, Schema
@@ -48,7 +48,7 @@ def type_table(
         {at: cells[at] for at in schema.having(*kind)} for kind in (MEASURED, CODED, [Role.TEXT])
     )
     table = TypedTable(schema, gather_numbers(source, schema.measured, converted), codes, texts)
-    return _described(table) if describe else table
+    return described(table) if describe else table
 
 
 def type_file(
@@ -92,37 +92,3 @@ def _fit_column(
     if is_integer and in_frame and roles.are_identifiers(name, numbers):
         role = Role.IDENTIFIER
     return Column(name, role, Parsing(is_integer=is_integer), origin), numbers
-
-
-def _described(table: TypedTable) -> TypedTable:
-    """With each column's range and shares, and without the columns that never change."""
-    schema, numbers = table.schema, table.numbers
-    columns = dict(schema.columns)
-    for at, codes in table.codes.items():
-        columns[at] = _with_shares(schema[at], codes)
-    for at, texts in table.texts.items():
-        columns[at] = replace(schema[at], missing=texts.null_count / len(table))
-    if not table.is_sparse:
-        summaries = np.fmin.reduce(numbers), np.fmax.reduce(numbers), np.isnan(numbers).mean(axis=0)
-        for at, summary in zip(schema.measured.tolist(), np.transpose(summaries), strict=True):
-            columns[at] = _with_range(schema[at], summary)
-    described = replace(schema, columns=columns)
-    if len(described.measured) < len(schema.measured):
-        numbers = numbers.take(schema.measured.searchsorted(described.measured), axis=1)
-    varying = {at: table.codes[at] for at in described.having(*CODED)}
-    return TypedTable(described, numbers, varying, table.texts)
-
-
-def _with_shares(column: Column, codes: Integers) -> Column:
-    missing, *shares = (np.bincount(codes + 1) / len(codes)).tolist()
-    role = Role.CONSTANT if max([missing, *shares]) == 1 else column.role
-    return replace(column, role=role, shares=tuple(shares), missing=missing)
-
-
-def _with_range(column: Column, summary: Floats) -> Column:
-    """A single value with gaps is no constant, as the gaps may tell."""
-    low, high, missing = summary.tolist()
-    if missing == 1:
-        return replace(column, role=Role.CONSTANT, missing=missing)
-    role = Role.CONSTANT if low == high and not missing else column.role
-    return replace(column, role=role, low=low, high=high, missing=missing)

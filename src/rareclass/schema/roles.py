@@ -43,7 +43,7 @@ def are_identifiers(name: Hashable, integers: Floats) -> bool:
     gaps = np.diff(np.sort(integers[~np.isnan(integers)]))
     if len(gaps) < 2:
         return False
-    if (gaps == 1).all() or (_is_identifying(name) and (gaps > 0).mean() >= _NEARLY_ALL):
+    if (gaps == 1).all() or (is_identifying(name) and (gaps > 0).mean() >= _NEARLY_ALL):
         return True
     # Measurements repeat about once for every two pairs that lie one step apart. Row numbers do
     # not, even once they are shuffled, split into folds or thinned.
@@ -51,7 +51,7 @@ def are_identifiers(name: Hashable, integers: Floats) -> bool:
     return bool(step and np.sum(gaps == step) >= 12 + 10 * np.sum(gaps == 0))
 
 
-def _is_identifying(name: Hashable) -> bool:
+def is_identifying(name: Hashable) -> bool:
     """The last word decides, so `no_of_visits` and `id_check_seconds` stay measurements."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#", str(name))
     return bool(words) and (

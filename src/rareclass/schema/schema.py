@@ -29,6 +29,7 @@ class Role(StrEnum):
 
 MEASURED = (Role.NUMBER, Role.DATE, Role.TIME, Role.DURATION)
 CODED = (Role.FLAG, Role.CATEGORY)
+QUANTILES = np.linspace(0, 1, 21)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,15 @@ class Column:
     missing: float = 0.0  # the share of rows with no value
     low: float | None = None  # dates, times and durations are in days
     high: float | None = None
+    n_rows: int = 0  # that were described, or 0 if that is unknown
+    quantiles: tuple[float, ...] = ()  # of a sample of the values, at `QUANTILES`
+    magnitudes: tuple[float, ...] = ()  # the same of the absolute values, without the zeros
+    #: The share of the last rows whose level no earlier row has. It depends on the rows' order.
+    novelty: float = field(default=0.0, compare=False)
+
+    def __post_init__(self) -> None:
+        if {len(self.quantiles), len(self.magnitudes)} - {0, len(QUANTILES)}:
+            raise ValueError(f"column {self.name!r} has a wrong number of quantiles")
 
     @property
     def level_names(self) -> list[str]:
@@ -103,7 +113,7 @@ class Schema:
         columns = {}
         for fields in map(dict, data["columns"]):
             position = fields.pop("position")
-            fields |= {key: tuple(fields[key]) for key in ("levels", "shares")}
+            fields |= {key: tuple(each) for key, each in fields.items() if isinstance(each, list)}
             fields |= {"role": Role(fields["role"]), "parsing": Parsing(**fields["parsing"])}
             columns[position] = Column(**fields)
         is_frame = isinstance(data["names"], list)
