@@ -29,7 +29,7 @@ def apply_schema(schema: Schema, X: Any) -> TypedTable:
         X = X.frame_as(used, schema.conventions)
     source = read_input(X)
     found = _positions(schema, source, [*coded, *worded])
-    unclear = schema.measured[~source.float_columns()[found[schema.measured]]].tolist()
+    unclear = schema.measured[~source.plain_columns("fiu")[found[schema.measured]]].tolist()
     unclear += [
         at for at in schema.having(*MEASURED) if schema[at].origin or schema[at].role != Role.NUMBER
     ]
@@ -85,6 +85,11 @@ def _floats(source: Input, position: int, schema: Schema, at: int) -> Floats:
 def _codes(cells: pd.Series, column: Column) -> Integers:
     codes, levels = factorize(cells)
     texts = [values.as_level(level) for level in levels]
+    if column.parsing.is_hashed:
+        found = np.array(
+            [column.codes.get(values.digest(text), len(column.levels)) for text in texts]
+        )
+        return np.append(found, -1).astype(np.int64)[codes]
     found = np.array([column.codes.get(text, -1) for text in texts], dtype=np.int64)
     if len(unseen := np.flatnonzero(found < 0)):
         spellings = pa.array([texts[at].strip() for at in unseen], pa.string())
