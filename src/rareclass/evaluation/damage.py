@@ -1,15 +1,13 @@
-"""Signs that a column of new rows is damaged, as opposed to drifting or being a selection.
-
-Each check returns the rest of a sentence about the column, or None.
-"""
+"""Signs that a column of new rows is damaged, as opposed to drifting."""
 
 import calendar
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from rareclass._core.arrays import Integers
-from rareclass._core.wording import percent
+from rareclass._core.wording import percent, quoted
 from rareclass.evaluation.row_summary import STEP, Numbers
 from rareclass.schema import Column, Role
 from rareclass.schema.roles import is_identifying
@@ -26,6 +24,7 @@ _LEAST_FACTOR = 1.5
 _CONVERSIONS = np.log10([1.609, 2.205, 2.54, 3.281, 28.35, 7, 12, 24, 30.4])
 _ANY_FACTOR = 40  # no selection of rows moves a whole distribution this far
 _CYCLE_ENDS = (6, 11, 23)  # of weekdays, months and hours that count from 0
+_RISKY_SHARE = 0.05
 _MOST_PERIODS = 366
 _MANY_LEVELS = 60
 _MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
@@ -34,7 +33,14 @@ _PERIOD = re.compile(
 )
 
 
-def emptied(column: Column, gaps: int, n_rows: int) -> str | None:
+class Damage(NamedTuple):
+    kind: str
+    problem: str  # the rest of a sentence about the column
+    #: The share of the training rows that look like this. A selection of those would be honest.
+    precedent: float = 0.0
+
+
+def emptied(column: Column, gaps: int, n_rows: int) -> Damage | None:
     """Where training had gaps, risky rows may have many, so only a wholly empty column counts."""
     if gaps < n_rows * (1 if column.missing > 0.01 else _NEARLY_ALL):
         return None
@@ -42,32 +48,35 @@ def emptied(column: Column, gaps: int, n_rows: int) -> str | None:
     if column.missing and column.missing ** (n_rows / 2) > _UNLIKELY:
         return None
     extent = "empty" if gaps == n_rows else f"empty in {percent(gaps / n_rows)} of the rows"
-    return f"is {extent}, but had a value in {percent(1 - column.missing)} of the training rows"
+    problem = f"is {extent}, but had a value in {percent(1 - column.missing)} of the training rows"
+    return Damage("empty", problem, column.missing)
 
 
-def unknown(column: Column, counts: Integers) -> str | None:
+def unknown(column: Column, counts: Integers) -> Damage | None:
     present = int(counts.sum())
     if not present or counts[-1] < _NEARLY_ALL * present or expects_new_levels(column):
         return None
     if _scarce_share(column) ** (present / 2) > _UNLIKELY:
         return None
     commonest = np.argsort(column.shares)[::-1][:3]
-    known = ", ".join(repr(column.levels[code][:40]) for code in commonest)
+    known = ", ".join(quoted(column.levels[code]) for code in commonest)
     extent = "only" if counts[-1] == present else "almost only"
-    return f"holds {extent} categories that training never saw. There it held ones such as {known}"
+    problem = f"holds {extent} categories that training never saw. It had ones such as {known}"
+    return Damage("unknown", problem)
 
 
 def expects_new_levels(column: Column) -> bool:
     """Whether the levels look like people, things or periods, of which more will come."""
     shares = np.array(column.shares)
-    if column.role is Role.FLAG:
+    if column.role is Role.FLAG or not len(shares):
         return not len(shares)
+    n_periods = sum(bool(_PERIOD.search(level)) for level in column.levels[:_MANY_LEVELS])
+    has_every_month = len(shares) == 12 and not re.search(r"\d", column.levels[0])
     return bool(
-        not len(shares)
-        or max(column.novelty, _scarce_share(column)) > 0.2
+        max(column.novelty, _scarce_share(column)) > 0.2
         or shares.sum() ** 2 / (shares @ shares) > _MANY_LEVELS
         or (is_identifying(column.name) and shares.max() < 0.1)
-        or all(map(_PERIOD.search, column.levels))
+        or (n_periods == min(len(shares), _MANY_LEVELS) and not has_every_month)
     )
 
 
@@ -76,13 +85,13 @@ def _scarce_share(column: Column) -> float:
     return max(0.0, 1 - sum(column.shares) / (1 - column.missing)) if column.missing < 1 else 1.0
 
 
-def flattened(column: Column, new: Numbers) -> str | None:
+def flattened(column: Column, new: Numbers) -> Damage | None:
     """One value throughout, unless it could be one period's, one branch's or a ceiling."""
     if new.low != new.high or not column.quantiles or column.low is None or column.high is None:
         return None
     value, quantiles = new.low, np.array(column.quantiles)
-    share = max(np.mean(quantiles == value), 0.1)
-    if share ** (new.count / 2) > _UNLIKELY or column.role is Role.DATE and value:
+    share = float(max(column.zeros * (value == 0), np.mean(quantiles[1:-1] == value)))
+    if max(share, 0.1) ** (new.count / 2) > _UNLIKELY or (column.role is Role.DATE and value):
         return None
     is_inside = column.low <= value <= column.high
     if value == 0 and is_inside:
@@ -97,8 +106,9 @@ def flattened(column: Column, new: Numbers) -> str | None:
     if is_natural:
         return None
     if column.role is Role.DATE:
-        return "is 1970-01-01 in every row"
-    return f"is {value:,.6g} in every row, but ran from {_span(column)} in training"
+        return Damage("constant", "is 1970-01-01 in every row")
+    problem = f"is {value:,.6g} in every row, but ran from {_span(column)} in training"
+    return Damage("constant", problem, share)
 
 
 def continues(column: Column, new: Numbers) -> bool:
@@ -110,14 +120,17 @@ def continues(column: Column, new: Numbers) -> bool:
     return top <= new.low <= column.high + reach
 
 
-def rescaled(column: Column, new: Numbers) -> str | None:
+def rescaled(column: Column, new: Numbers) -> Damage | None:
     """Values that leave training's range, or keep its shape at a factor that units have.
 
     Risky rows can be many times larger than the usual ones too. But training had some of them, so
     they stay in its range.
     """
     n_values = new.count - new.zeros
-    if not (n_values and column.magnitudes) or column.role not in (Role.NUMBER, Role.DURATION):
+    if not (n_values and column.magnitudes and column.quantiles) or column.role not in (
+        Role.NUMBER,
+        Role.DURATION,
+    ):
         return None
     known = np.log10(column.magnitudes)
     old, now = np.interp(_SHAPE, QUANTILES, known), new.log_magnitudes(column, _SHAPE)
@@ -126,10 +139,10 @@ def rescaled(column: Column, new: Numbers) -> str | None:
         return None
     noise = spread * np.sqrt(1 / n_values + 1 / max(column.n_rows, 1))
     has_shape = abs(now - old - shift).max() <= 2 * STEP + 0.1 * spread + min(2 * noise, spread / 5)
-    is_next = _is_whole(column) and column.high is not None and 0 <= new.low - column.high <= 1
+    is_next = _is_whole(column) and new.low - 1 == column.high and shift < 0.9
     if is_next or (continues(column, new) and not has_shape):
         return None
-    strays = new.strays / n_values
+    strays, precedent = new.strays / n_values, 0.0
     if n_values < _ENOUGH_ROWS:
         is_plain = strays == 1 and (now[2] > known[-1] + 1 or now[2] < known[0] - 1)
     elif n_values < _ENOUGH_FOR_SHAPE or not has_shape:
@@ -137,18 +150,23 @@ def rescaled(column: Column, new: Numbers) -> str | None:
     else:
         slack = STEP + noise
         is_decimal = abs(shift) > 0.5 and abs(shift - round(shift)) <= STEP + slack
-        is_conversion = abs(abs(shift) - _CONVERSIONS).min() <= slack
         is_apart = not known[1] <= now[2] <= known[-2]
-        is_far = abs(shift) > np.log10(_ANY_FACTOR)
-        is_plain = strays > 0.3 or is_decimal or is_far or (is_conversion and is_apart)
+        is_conversion = is_apart and abs(abs(shift) - _CONVERSIONS).min() <= slack
+        is_plain = (
+            strays > 0.3 or abs(shift) > np.log10(_ANY_FACTOR) or (is_decimal and strays > 0.1)
+        )
+        is_tail = new.low >= column.quantiles[-2] or new.high <= column.quantiles[1]
+        if not is_plain and (is_decimal or (is_conversion and not is_tail)):
+            is_plain, precedent = True, _RISKY_SHARE
     if not is_plain:
         return None
     factor = float(f"{10 ** abs(shift):.2g}")
-    return (
+    problem = (
         f"seems to be in other units: its values are about {factor:,.12g} times "
         f"{'larger' if shift > 0 else 'smaller'} than in training, where they ran from "
         f"{_span(column)}"
     )
+    return Damage("units", problem, precedent)
 
 
 def _is_whole(column: Column) -> bool:

@@ -19,6 +19,9 @@ __all__ = ["Finding", "RowSummary", "check_rows", "findings"]
 _MATTERS = 0.05  # of the model's importance, for one column
 _MATTER_TOGETHER = 0.25
 _LEAST_DRIFT = 0.1
+_SELECTED = 0.2  # a drift of this size suggests that rows were picked
+_PICKED_SHARE, _PICKED_ROWS = 0.05, 500
+_PICKED_GAPS = 40  # rows are seldom picked for their gaps, while columns are often lost
 _LUCK = 2.0  # two samples of one distribution differ by more in under one case of 1,000
 _COMMON_LEVEL = 0.02
 _ASSUMED_ROWS = 500  # in training, if the schema does not say
@@ -74,17 +77,25 @@ def findings(
 
     Columns in `may_be_new`, such as people or periods, are checked for gaps only.
     """
-    found = []
+    drifts, damages = {}, {}
     for at in sorted(summary.gaps) if summary.n_rows else ():
-        column = schema[at]
-        is_new = column.name in may_be_new
-        size, change = max(_drifts(column, summary, at, is_new), default=(0.0, ""))
-        kind, problem = _damage(column, summary, at, is_new) or ("drift", change)
+        is_new = schema[at].name in may_be_new
+        if change := max(_drifts(schema[at], summary, at, is_new), default=None):
+            drifts[at] = change
+        if sign := _damage(schema[at], summary, at, is_new):
+            damages[at] = sign
+    shares = {at: float(importance.get(schema.names[at], 0.0)) for at in drifts | damages}
+    moved = [at for at, (size, _) in drifts.items() if size > _SELECTED and at not in damages]
+    is_selection = sum(shares[at] for at in moved) >= 2 * _MATTERS
+    found = []
+    for at, share in shares.items():
+        # Where nothing was measured, the rows are few and all of them are damaged.
+        kind, (size, problem) = "drift", drifts.get(at, (1.0, ""))
+        if at in damages and not _is_explained(damages[at], schema[at], summary, is_selection):
+            kind, problem, _ = damages[at]
         if problem:
-            message = f"Column {quoted(column.name)} {problem}."
-            share = float(importance.get(column.name, 0.0))
-            size = size or 1.0  # the rows are too few to measure it
-            found.append(Finding(column.name, False, message, kind, float(size), share))
+            message = f"Column {quoted(schema.names[at])} {problem}."
+            found.append(Finding(schema.names[at], False, message, kind, float(size), share))
     if summary.n_rows >= damage.LEAST_ROWS:
         found = _judged(found, max(importance.values(), default=0.0))
     return sorted(found, key=lambda each: (not each.is_broken, -each.size * each.importance))
@@ -99,14 +110,27 @@ def _judged(found: list[Finding], largest: float) -> list[Finding]:
     return [replace(each, is_broken=each.column in broken) for each in found]
 
 
-def _damage(column: Column, summary: RowSummary, at: int, is_new: bool) -> tuple[str, str] | None:
-    checks = {"empty": damage.emptied(column, summary.gaps[at], summary.n_rows)}
-    if at in summary.levels and not is_new:
-        checks["unknown"] = damage.unknown(column, summary.levels[at])
-    if at in summary.numbers and not is_new:
-        checks["constant"] = damage.flattened(column, summary.numbers[at])
-        checks["units"] = damage.rescaled(column, summary.numbers[at])
-    return next(((kind, problem) for kind, problem in checks.items() if problem), None)
+def _damage(column: Column, summary: RowSummary, at: int, is_new: bool) -> damage.Damage | None:
+    if (sign := damage.emptied(column, summary.gaps[at], summary.n_rows)) or is_new:
+        return sign
+    if at in summary.numbers:
+        numbers = summary.numbers[at]
+        return damage.flattened(column, numbers) or damage.rescaled(column, numbers)
+    return damage.unknown(column, summary.levels[at]) if at in summary.levels else None
+
+
+def _is_explained(
+    sign: damage.Damage, column: Column, summary: RowSummary, is_selection: bool
+) -> bool:
+    """Whether these may be picked rows, such as the risky ones, of a kind that training had.
+
+    Such rows are few, or differ in other columns too. Damage leaves the other columns alone.
+    """
+    n_old = column.n_rows or _ASSUMED_ROWS
+    if summary.n_rows > 3 * sign.precedent * n_old:
+        return False
+    few = _PICKED_GAPS if sign.kind == "empty" else min(_PICKED_SHARE * n_old, _PICKED_ROWS)
+    return is_selection or summary.n_rows <= few
 
 
 def _drifts(

@@ -20,7 +20,7 @@ from rareclass.tables.atomic import PathLike
 from rareclass.tables.limits import check_width
 
 # Older files lack these facts about a column.
-_COLUMN_DEFAULTS = {"n_rows": 0, "quantiles": [], "magnitudes": [], "novelty": 0.0}
+_COLUMN_DEFAULTS = {"n_rows": 0, "zeros": 0.0, "quantiles": [], "magnitudes": [], "novelty": 0.0}
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,10 +23,13 @@ def described(table: TypedTable) -> TypedTable:
     for at, codes in table.codes.items():
         columns[at] = _with_shares(schema[at], codes)
     for at, texts in table.texts.items():
-        columns[at] = replace(schema[at], missing=count_blank(texts) / len(table), n_rows=len(table))
+        columns[at] = replace(
+            schema[at], missing=count_blank(texts) / len(table), n_rows=len(table)
+        )
     if not table.is_sparse:
-        summaries = np.fmin.reduce(numbers), np.fmax.reduce(numbers), np.isnan(numbers).mean(axis=0)
         sample = _sample(numbers)
+        shares = np.isnan(numbers).mean(axis=0), (sample == 0).mean(axis=0)
+        summaries = np.fmin.reduce(numbers), np.fmax.reduce(numbers), *shares
         magnitudes = np.where(sample == 0, np.nan, abs(sample))
         facts = np.transpose(summaries), _quantiles(sample), _quantiles(magnitudes)
         for at, *own in zip(schema.measured.tolist(), *facts, strict=True):
@@ -55,7 +58,9 @@ def _quantiles(sample: Floats) -> list[tuple[float, ...]]:
     counts = np.count_nonzero(~np.isnan(ordered), axis=1)
     places = np.outer(counts - 1, QUANTILES).round().astype(int)
     found = np.take_along_axis(ordered, places, axis=1).tolist()
-    return [tuple(each) if n >= _LEAST_VALUES else () for each, n in zip(found, counts, strict=True)]
+    return [
+        tuple(each) if n >= _LEAST_VALUES else () for each, n in zip(found, counts, strict=True)
+    ]
 
 
 def _with_shares(column: Column, codes: Integers) -> Column:
@@ -77,7 +82,7 @@ def _with_range(
     magnitudes: tuple[float, ...],
 ) -> Column:
     """A single value with gaps is no constant, as the gaps may tell."""
-    low, high, missing = summary.tolist()
+    low, high, missing, zeros = summary.tolist()
     if missing == 1:
         return replace(column, role=Role.CONSTANT, missing=missing)
     return replace(
@@ -87,6 +92,7 @@ def _with_range(
         high=high,
         missing=missing,
         n_rows=n_rows,
+        zeros=zeros,
         quantiles=quantiles,
         magnitudes=magnitudes,
     )

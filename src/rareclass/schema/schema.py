@@ -49,6 +49,7 @@ class Column:
     low: float | None = None  # dates, times and durations are in days
     high: float | None = None
     n_rows: int = 0  # that were described, or 0 if that is unknown
+    zeros: float = 0.0  # the share of a sample of the rows that hold 0
     quantiles: tuple[float, ...] = ()  # of a sample of the values, at `QUANTILES`
     magnitudes: tuple[float, ...] = ()  # the same of the absolute values, without the zeros
     #: The share of the last rows whose level no earlier row has. It depends on the rows' order.
