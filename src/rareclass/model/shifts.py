@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import chi2
 
-from rareclass._core.arrays import Floats, Integers, Mask
+from rareclass._core.arrays import Floats, Mask
 from rareclass._core.labels import Labels
 from rareclass.classifiers.encoding import Encoding, Source
 from rareclass.classifiers.extra_trees import LeanExtraTrees
@@ -16,25 +15,26 @@ from rareclass.classifiers.rows import Rows
 from rareclass.evaluation.folds import Design, Fold, make_folds
 from rareclass.evaluation.intervals import Scored
 from rareclass.evaluation.suspects import Suspect, find_suspects
+from rareclass.evaluation.trends import pattern_moves, rate_moves
 from rareclass.features.needs import Needs
+from rareclass.features.views import fit_view
 from rareclass.schema import TypedTable
 
 _MOST_RARE, _LEAST_COMMON, _COMMON_PER_RARE = 4000, 2000, 2
 _TREES = 30
-_CLEARLY = 2.0  # standard errors
+_CLEARLY = 2.2  # standard errors
 LEAST_FALL = {"roc_auc": 0.01, "average_precision": 0.02}
-_DRIFT_LEVEL = 0.01
-_MOST_PERIODS = 6
 
 
 @dataclass(frozen=True)
 class Shift:
-    """A split that gives a clearly lower score than a random one."""
+    """A split that gives a clearly lower score than a random one, or that soon will."""
 
     suspect: Suspect
     design: Design
     usual: float  # the quick model's ROC AUC on random folds
     cautious: float  # and on folds that respect the column
+    is_moving: bool  # what marks the rare class changes, whether or not these scores show it
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,16 @@ def find_shifts(
     if not suspects:
         return Shifts([], [])
     probe, found = _Probe(tables[0], is_rare, design, seed), []
+    drifting = [
+        each.name
+        for each in suspects
+        if each.kind == "time" and rate_moves(each.codes, is_rare, design)
+    ]
     for suspect in suspects:
         with suppress(ValueError):  # the rare rows are not spread over enough groups or periods
-            is_settled = any(shift.suspect.kind == suspect.kind for shift in found)
-            found += [] if is_settled else probe.shift(suspect)
-    found.sort(key=lambda shift: shift.cautious - shift.usual)
-    times = [each for each in suspects if each.kind == "time"]
-    return Shifts(
-        found,
-        [each.name for each in times if _rate_moves(each.codes, is_rare, design)],
-    )
+            if not any(shift.suspect.kind == suspect.kind for shift in found):
+                found += probe.shift(suspect, suspect.name in drifting)
+    return Shifts(sorted(found, key=lambda shift: shift.cautious - shift.usual), drifting)
 
 
 class _Probe:
@@ -82,7 +82,7 @@ class _Probe:
         self._learner = Learner(trees, Encoding.fit(source, Needs("trees")))
         self._usual: Floats | None = None
 
-    def shift(self, suspect: Suspect) -> list[Shift]:
+    def shift(self, suspect: Suspect, is_drifting: bool) -> list[Shift]:
         """Both splits fit on half of the rows or more, and are judged on the same ones."""
         if suspect.kind == "time":
             design = replace(self._design, time=suspect.codes)
@@ -97,13 +97,28 @@ class _Probe:
             Scored(self._rows.labels.codes[rows] == 1, scores[rows], np.ones(len(rows)), groups)
             for scores in (self._usual, cautious)
         )
+        falls = []
         for metric, least in LEAST_FALL.items():
             (high, own), (low, other) = (
                 getattr(each, f"{metric}_influence")() for each in (usual, strict)
             )
-            if high - low > max(least, _CLEARLY * usual.error(own - other)):
-                return [Shift(suspect, design, usual.roc_auc().value, strict.roc_auc().value)]
-        return []
+            falls.append((high - low, least, _CLEARLY * usual.error(own - other)))
+        is_moving = suspect.kind == "time" and self._pattern_moves(suspect)
+        # Where the rate is known to drift, a fall needs no further proof.
+        has_fallen = any(
+            fall > max(least, doubt * (not is_drifting)) for fall, least, doubt in falls
+        )
+        aucs = usual.roc_auc().value, strict.roc_auc().value
+        return [Shift(suspect, design, *aucs, is_moving)] if has_fallen or is_moving else []
+
+    def _pattern_moves(self, suspect: Suspect) -> bool:
+        table = self._rows.source.table
+        table = table.without([suspect.position] * (suspect.table.schema is table.schema))
+        if not (table.numbers.size or table.codes):
+            return False
+        X, is_rare = fit_view(table, Needs("trees")).transform(table), self._rows.labels.codes == 1
+        groups = self._design.take(self._kept).groups
+        return pattern_moves(X, suspect.codes[self._kept], is_rare, groups)
 
     def _held_out(self, design: Design) -> Floats:
         design = replace(design.take(self._kept), weights=None)
@@ -114,18 +129,3 @@ class _Probe:
             X = self._rows.take(test).features(self._learner.encoding)
             scores[test] = model.predict_proba(X)[:, 1]
         return scores
-
-
-def _rate_moves(time: Integers, is_rare: Mask, design: Design) -> bool:
-    """A chi-squared test that the rare class has one rate in all of a few periods."""
-    periods = np.unique(np.sort(time)[len(time) * np.arange(1, _MOST_PERIODS) // _MOST_PERIODS])
-    periods = np.unique(np.searchsorted(periods, time, "right"), return_inverse=True)[1]
-    weights = np.ones(len(time)) if design.weights is None else design.weights
-    residuals = weights * (is_rare - np.average(is_rare, weights=weights))
-    units = np.arange(len(time)) if design.groups is None else design.groups
-    within = np.unique(periods * (units.max() + 1) + units, return_inverse=True)[1]
-    variance = (
-        np.sum(np.bincount(within, residuals) ** 2) * np.bincount(periods, weights) / weights.sum()
-    )
-    statistic = np.sum(np.bincount(periods, residuals) ** 2 / np.maximum(variance, 1e-300))
-    return periods.max() > 0 and chi2.sf(statistic, periods.max()) < _DRIFT_LEVEL

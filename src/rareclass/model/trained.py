@@ -195,7 +195,7 @@ def train(
         if len(features.schema.left_out(_READ)) == features.shape[1]:
             features = table  # it is the only column
         other = fit(features, shift.design, Novelty.of(shift.suspect))
-        if _is_lower(other.promise.expected, usual.promise.expected):
+        if shift.is_moving or _is_lower(other.promise.expected, usual.promise.expected):
             others.append(other)
     others.sort(key=lambda each: each.promise.expected.roc_auc)
     importances = getattr(usual.model, "importances_", None) or shuffle_importance(
