@@ -14,6 +14,7 @@ from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass.classifiers.base import DecidingClassifier
+from rareclass.evaluation.drift import Finding, check_rows
 from rareclass.evaluation.importance import shuffle_importance
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
@@ -175,6 +176,14 @@ class RareClassifier(DecidingClassifier):
             return np.concatenate(
                 workers.run("Scoring", lambda rows: score(table.take(rows)), batches)
             )
+
+    def check(self, X: Any) -> list[Finding]:
+        """How new rows differ from the training rows, column by column, the broken ones first.
+
+        `predict_proba` never refuses rows for these findings, but `rareclass predict` does.
+        """
+        table = retyped(read_new_rows(self, X), self.schema_)
+        return check_rows(self.schema_, table, self.importances_)
 
     def save(self, path: PathLike, metadata: dict[str, Any] | None = None) -> None:
         """Write the model to one file, whole or not at all. `rareclass.load` reads it.

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.labels import Labels
 from rareclass.evaluation.copies import copy_groups
+from rareclass.evaluation.drift import Finding, check_rows
 from rareclass.evaluation.expectation import FIGURES, Expectation, expect
 from rareclass.evaluation.folds import Design
 from rareclass.evaluation.importance import shuffle_importance
@@ -113,6 +114,10 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
     def expected_for(self, X: Any) -> dict[str, Estimate]:
         """What was promised for most of these rows, by metric."""
         return max(self.parts(X), key=lambda part: len(part[1]))[0].promise.expected.estimates
+
+    def check(self, X: Any) -> list[Finding]:
+        """As for `RareClassifier`. New people and later dates are no findings."""
+        return check_rows(self.schema_, read_new_rows(self, X), self.importances_, self.may_be_new)
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, whole or not at all."""

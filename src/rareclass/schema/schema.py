@@ -50,9 +50,7 @@ class Column:
     missing: float = 0.0  # the share of rows with no value
     low: float | None = None  # dates, times and durations are in days
     high: float | None = None
-<<<<<<< HEAD
     has_trend: bool = True  # if not, only the parts of a date that repeat are learned from
-=======
     n_rows: int = 0  # that were described, or 0 if that is unknown
     zeros: float = 0.0  # the share of a sample of the rows that hold 0
     quantiles: tuple[float, ...] = ()  # of a sample of the values, at `QUANTILES`
@@ -63,7 +61,6 @@ class Column:
     def __post_init__(self) -> None:
         if {len(self.quantiles), len(self.magnitudes)} - {0, len(QUANTILES)}:
             raise ValueError(f"column {self.name!r} has a wrong number of quantiles")
->>>>>>> work-evaluate
 
     @property
     def level_names(self) -> list[str]:
