@@ -13,6 +13,7 @@ from openpyxl.utils.datetime import MAC_EPOCH
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from rareclass.tables import TableError, read_table
+from rareclass.tables.source import Edit
 from rareclass.tables.workbook import read_workbook, write_sheet, writing
 
 SMALL = [["x", "label"], [1.5, "a"], [2.5, "b"]]
@@ -353,7 +354,8 @@ def test_the_caller_chooses_the_header():
 def test_a_sheet_with_no_header():
     source = read_workbook(saved(book_of([[1.5, "a"], [1.5, "a"]])), None, lambda rows: None)
     assert (list(source.columns), source.lines.tolist()) == (["column 1", "column 2"], [1, 2])
-    source.writer.write_with(stream := io.BytesIO(), {"p": pa.array([0.25, 0.5])}, ".")
+    grid = source.writer.render(Edit(added={"p": pa.array([0.25, 0.5])}))
+    source.writer.save(stream := io.BytesIO(), grid)
     assert list(openpyxl.load_workbook(stream).active.values) == [(1.5, "a", 0.25), (1.5, "a", 0.5)]
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
 if TYPE_CHECKING:
-    from rareclass.tables import Table
+    from rareclass.tables import Scan, Table
 
 Target = Annotated[str | None, Parameter(help="The column of classes. A KEEL file names its own.")]
 Positive = Annotated[str | None, Parameter(help="The class that matters. By default, the rarest.")]
@@ -66,11 +66,19 @@ class Reading:
     sheet: str | None = None
     no_header: bool = False
 
-    def read(self, path: Path, target: str | Sequence[str] | None) -> "Table":
+    def read(self, path: Path | Sequence[Path], target: str | Sequence[str] | None) -> "Table":
         from rareclass.tables import read_table
 
+        return read_table(path, target=target, **self._options())
+
+    def scan(self, path: Path | Sequence[Path], target: str | Sequence[str] | None) -> "Scan":
+        from rareclass.tables import scan_table
+
+        return scan_table(path, target=target, **self._options())
+
+    def _options(self) -> dict[str, Any]:
         options = dict(vars(self))
-        return read_table(path, header=not options.pop("no_header"), target=target, **options)
+        return {"header": not options.pop("no_header"), **options}
 
     def read_new_rows(self, path: Path, known: "Table", target: str | None) -> "Table":
         """Rows with the columns of `known`, whose target they may lack."""

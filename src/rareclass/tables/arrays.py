@@ -1,7 +1,9 @@
 """Writing a table that is held as typed Arrow columns, in any format that takes batches."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
@@ -9,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass._core.errors import TableError
-from rareclass.tables.source import BATCH_ROWS, Change, NewRows, Positions
+from rareclass.tables.source import Change, Edit, NewRows, Positions
 
-Save = Callable[[BinaryIO, pa.RecordBatchReader], None]
+Append = Callable[[pa.Table], None]
+#: Opens a file for tables of one schema. The file is complete when the block ends.
+Save = Callable[[BinaryIO, pa.Schema], AbstractContextManager[Append]]
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
@@ -23,9 +27,29 @@ class ArrayWriter:
     #: The columns that hold a pandas index without a name.
     index: Sequence[str] = ()
 
-    def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        changes = {} if new_rows is None else {**new_rows.changes, **self._labels(new_rows)}
-        sources = rows if new_rows is None else np.concatenate([rows, new_rows.seeds])
+    def render(self, edit: Edit) -> pa.Table:
+        table = self.table if edit.rows is None else self._rows(edit.rows, edit.new_rows)
+        for position, (name, values) in edit.replaced.items():
+            table = undescribed(table, [table.column_names[position]])
+            table = table.set_column(position, name, values)
+        for name, values in edit.added.items():
+            table = table.append_column(name, values)
+        return table
+
+    @contextmanager
+    def open(self, stream: BinaryIO, first: pa.Table) -> Iterator[Append]:
+        schema = first.schema
+        with self.save(stream, schema) as append:
+            yield lambda table: append(table if table.schema == schema else table.cast(schema))
+
+    def take(self, rows: Positions) -> "ArrayWriter":
+        return replace(self, table=take_rows(self.table, rows))
+
+    def _rows(self, rows: Positions, new_rows: NewRows | None) -> pa.Table:
+        if new_rows is None:
+            return take_rows(self.table, rows)
+        changes = {**new_rows.changes, **self._labels(new_rows)}
+        sources = np.concatenate([rows, new_rows.seeds])
         fields, columns = [], []
         for position, field in enumerate(self.table.schema):
             cells, chosen = takeable(self.table[position]), sources
@@ -37,14 +61,7 @@ class ArrayWriter:
                 cells = pa.chunked_array([*cells.chunks, added])
             columns.append(cells.take(chosen).cast(field.type))
             fields.append(field.with_nullable(field.nullable or columns[-1].null_count > 0))
-        schema = pa.schema(fields, self.table.schema.metadata)
-        self.save(stream, pa.table(columns, schema=schema).to_reader(BATCH_ROWS))
-
-    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        table = self.table
-        for name, values in columns.items():
-            table = table.append_column(name, values)
-        self.save(stream, table.to_reader(BATCH_ROWS))
+        return pa.table(columns, schema=pa.schema(fields, self.table.schema.metadata))
 
     def _labels(self, new_rows: NewRows) -> dict[int, Change]:
         """New rows continue an index of integers, and are missing from any other."""
@@ -55,6 +72,26 @@ class ArrayWriter:
                 labels = pa.array(np.arange(n_new) + (pc.max(self.table[name]).as_py() or 0) + 1)
             changes[self.table.column_names.index(name)] = Change(np.ones(n_new, bool), labels)
         return changes
+
+
+def take_rows(table: pa.Table, rows: Positions) -> pa.Table:
+    """Arrow's `take` joins all chunks first, so it gets only the rows that it needs."""
+    if not table.num_columns:
+        return table
+    is_used = np.bincount(rows, minlength=len(table)) > 0
+    used = pa.table([takeable(each) for each in table.columns], table.column_names).filter(is_used)
+    if (rows[1:] <= rows[:-1]).any():
+        used = used.take(np.cumsum(is_used)[rows] - 1)
+    return pa.table(used.columns, schema=table.schema)
+
+
+def undescribed(table: pa.Table, names: Container[str]) -> pa.Table:
+    """Without pandas' notes on these columns, whose types are no longer what it wrote."""
+    if not (notes := table.schema.pandas_metadata):
+        return table
+    columns = [each for each in notes["columns"] if each.get("field_name") not in names]
+    changed = {b"pandas": json.dumps(notes | {"columns": columns})}
+    return table.replace_schema_metadata(table.schema.metadata | changed)
 
 
 def takeable(cells: pa.ChunkedArray) -> pa.ChunkedArray:

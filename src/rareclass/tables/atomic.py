@@ -10,19 +10,24 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rareclass._core.errors import TableError
-
-PathLike = str | os.PathLike[str]
+from rareclass.tables.paths import PathLike as PathLike
+from rareclass.tables.paths import is_input, is_standard_stream, would_join
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Raise `TableError` if `path` is one of `inputs`, or is no place to write a file."""
+    """Raise `TableError` if `path` is among `inputs`, or is no place to write a file."""
     with _explaining_failure(path):
         target = _follow_links(path)
-        if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
+        is_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
+        if is_folder and not is_standard_stream(path):
             raise TableError(f"The output {path} is a folder. Give a file name.")
-        given = Path(path)
-        if given.exists() and any(Path(each).exists() and given.samefile(each) for each in inputs):
-            raise TableError(f"The output {path} is the input file. Give another name.")
+        for name in inputs:
+            if is_input(path, name):
+                raise TableError(f"The output {path} is the input file. Give another name.")
+            if would_join(path, name):
+                raise TableError(
+                    f"The output {path} would become part of the input {name}. Put it elsewhere."
+                )
         if is_stream(path):
             return
         if not target.parent.is_dir():
@@ -40,6 +45,8 @@ def is_stream(path: PathLike) -> bool:
 
 def open_descriptor(path: PathLike) -> int | None:
     """The descriptor that leads to `path`: 1 for standard output, 2, or 3 for `/dev/fd/3`."""
+    if is_standard_stream(path):
+        return 1
     name = Path(path).name
     named = [int(name)] if name.isdecimal() and Path(path).parent.match("*/fd") else []
     for descriptor in (1, 2, *named):

@@ -1,7 +1,7 @@
 """Writing a table in another format than it was read from."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -14,8 +14,8 @@ from rareclass._core.errors import TableError
 from rareclass.schema.cells import Cells
 from rareclass.schema.stored import as_arrow
 from rareclass.schema.strings import as_text
-from rareclass.tables.arrays import Save
-from rareclass.tables.source import Format
+from rareclass.tables.arrays import Append, Save
+from rareclass.tables.source import BATCH_ROWS, Format
 
 
 def typed_cells(cells: Cells, parse: Callable[[], pd.Series]) -> pa.ChunkedArray:
@@ -43,22 +43,24 @@ def saver(kind: Format, separator: str, has_header: bool) -> Save:
 
         return save_parquet
     if kind is Format.WORKBOOK:
-        from rareclass.tables.workbook import write_sheet
+        from rareclass.tables.workbook import save_sheet
 
-        return lambda stream, batches: write_sheet(stream, batches.read_all())
+        return save_sheet
     return partial(_save_delimited, separator=separator, has_header=has_header)
 
 
+@contextmanager
 def _save_delimited(
-    stream: BinaryIO, batches: pa.RecordBatchReader, separator: str, has_header: bool
-) -> None:
-    for batch in batches:
-        table = pa.table(
-            [_printable(pa.chunked_array([each])) for each in batch], batch.schema.names
-        )
-        options = pyarrow.csv.WriteOptions(include_header=has_header, delimiter=separator)
-        pyarrow.csv.write_csv(table, stream, options)
-        has_header = False
+    stream: BinaryIO, schema: pa.Schema, separator: str, has_header: bool
+) -> Iterator[Append]:
+    def write(rows: pa.Table, include_header: bool = False) -> None:
+        options = pyarrow.csv.WriteOptions(include_header=include_header, delimiter=separator)
+        for start in range(0, max(len(rows), 1), BATCH_ROWS):
+            columns = [_printable(each) for each in rows[start : start + BATCH_ROWS].columns]
+            pyarrow.csv.write_csv(pa.table(columns, schema.names), stream, options)
+
+    write(pa.table([pa.nulls(0)] * len(schema), schema.names), has_header)
+    yield write
 
 
 def _printable(values: pa.ChunkedArray) -> pa.ChunkedArray:

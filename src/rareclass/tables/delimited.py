@@ -1,9 +1,8 @@
-"""CSV and TSV files."""
+"""The layout of a CSV or TSV file: its separator, titles, header and columns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import chain
 from statistics import median_low
 
@@ -13,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass._core.errors import TableError
-from rareclass.schema.cells import Cells
 from rareclass.schema.missing import missing_among_values
 from rareclass.schema.names import check_names
 from rareclass.schema.numbers import NumberTexts
@@ -21,9 +19,10 @@ from rareclass.schema.strings import matches
 from rareclass.tables.dialect import Dialect, whole_text
 from rareclass.tables.header import SAMPLE_ROWS, HeaderChoice, Row, check_header
 from rareclass.tables.limits import check_width
-from rareclass.tables.records import RecordWriter, parse_all, ragged
-from rareclass.tables.source import Format, LazyColumns, Positions, Source
-from rareclass.tables.text import TextForm
+from rareclass.tables.parts import NoRows
+from rareclass.tables.records import parse_batch, ragged
+from rareclass.tables.source import Edit
+from rareclass.tables.text import split_lines
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=([^\w\r\n"\x80-\U0010ffff])"?[,;\t]*[\r\n]', re.IGNORECASE)
@@ -41,29 +40,67 @@ class Layout:
     #: The number of fields in every row, with any spare ones at the end.
     width: int
 
-    def head(self, added: Mapping[str, pa.Array], n_used: int) -> str:
-        if not (added and self.header):
-            return self.above + self.header
+    def head(self, edit: Edit, n_used: int) -> str:
+        if not self.header:
+            return self.above
         header = pa.array([self.header], pa.large_string())
-        old = self.dialect.raw_fields(header).flatten()
-        opening = self.dialect.openings(old[n_used - 1 : n_used])
-        fields = [self.dialect.fields(pa.array([name]), opening) for name in added]
-        return self.above + whole_text(self.dialect.extended(header, len(old) - n_used, fields))
+        for position, (name, _) in edit.replaced.items():
+            if name != self.titles[position]:
+                header = self.dialect.swapped(header, position, pa.array([name]))
+        if edit.added:
+            old = self.dialect.raw_fields(header).flatten()
+            opening = self.dialect.openings(old[n_used - 1 : n_used])
+            fields = [self.dialect.fields(pa.array([name]), opening) for name in edit.added]
+            header = self.dialect.extended(header, len(old) - n_used, fields)
+        return self.above + whole_text(header)
+
+    def data_rows(self, blocks: Iterable[pa.Array]) -> Iterator[pa.RecordBatch]:
+        """Batches of records for `parse_batch`, from all lines of the file."""
+        n_above = len(split_lines((self.above + self.header).encode()))
+        for batch in self.dialect.records(_without_first(blocks, n_above), n_above + 1):
+            if (repeat := pc.index(batch["text"], self.header).as_py()) >= 0:
+                raise TableError(f"Line {batch['line'][repeat]} repeats the header. Remove it.")
+            are_empty = self.dialect.are_empty(batch["text"])
+            if not are_empty.all():
+                yield batch.filter(~are_empty) if are_empty.any() else batch
+
+    def name_columns(self, batches: Iterable[pa.RecordBatch]) -> dict[str, int]:
+        """Each column's position. One without a name counts if it holds something."""
+        titles = [*self.titles, *[""] * self.width][: self.width]
+        empty = [at for at, title in enumerate(titles) if not title]
+        for batch in batches if empty else ():
+            parsed = parse_batch(batch, self.dialect, self.width, empty)
+            for at, cells in zip(list(empty), parsed.columns, strict=True):
+                if (has_value := ~matches(cells.fill_null(""), r"\s*")).any():
+                    if at >= len(self.titles):
+                        line = batch["line"][has_value.argmax()].as_py()
+                        raise ragged(line, at + 1, len(self.titles))
+                    empty.remove(at)
+            if not empty:
+                break
+        names = {
+            at: each or f"column {at + 1}" for at, each in enumerate(titles) if at not in empty
+        }
+        if not names:
+            raise NoRows("The file is empty.")
+        check_names(list(names.values()))
+        return {name: position for position, name in names.items()}
 
 
-def scan_delimited(
-    blocks: Iterator[pa.Array], choose_header: HeaderChoice
-) -> tuple[Layout, Iterator[pa.RecordBatch]]:
-    """The layout, and batches of the data rows for `parse_batch`. Reads no further than needed."""
+def find_layout(
+    blocks: Iterator[pa.Array], choose_header: HeaderChoice, likely: Layout | None = None
+) -> Layout:
+    """Reads no further than needed. A file that starts as `likely` says has that layout."""
     lines = next(blocks)
     first_lines = lines[:SAMPLE_ROWS].to_pylist()
+    if likely and likely.header and "".join(first_lines).startswith(likely.above + likely.header):
+        return likely
     hint = _SEPARATOR_HINT.match(first_lines[0])
     skipped = 1 if hint else 0
     dialect = Dialect(hint[1]) if hint else _detect_dialect(first_lines)
-    batches = dialect.records(chain([lines[skipped:]], blocks), 1 + skipped)
-    start = next(batches, None)
+    start = next(dialect.records(chain([lines[skipped:]], blocks), 1 + skipped), None)
     if start is None or not len(filled := np.flatnonzero(~dialect.are_empty(start["text"]))):
-        raise TableError("The file is empty.")
+        raise NoRows("The file is empty.")
 
     first_records = start["text"].take(filled[:SAMPLE_ROWS])
     check_width(dialect.widths(first_records).max())
@@ -78,39 +115,14 @@ def scan_delimited(
         header = start["text"][top].as_py()
         width = max(_count_filled(titles), median_low(map(len, body or [titles])))
     above = "".join(first_lines[:skipped] + start["text"][:top].to_pylist())
-
-    def data_rows() -> Iterator[pa.RecordBatch]:
-        for batch in chain([start[top + bool(header) :]], batches):
-            if (repeat := pc.index(batch["text"], header).as_py()) >= 0:
-                raise TableError(f"Line {batch['line'][repeat]} repeats the header. Remove it.")
-            are_empty = dialect.are_empty(batch["text"])
-            yield batch.filter(~are_empty) if are_empty.any() else batch
-
-    return Layout(dialect, above, header, titles, width), data_rows()
+    return Layout(dialect, above, header, titles, width)
 
 
-def read_delimited(
-    form: TextForm, blocks: Iterator[pa.Array], choose_header: HeaderChoice
-) -> Source:
-    layout, batches = scan_delimited(blocks, choose_header)
-    records = pa.Table.from_batches(batches)
-    lines, titles, width = records["line"].to_numpy(), layout.titles, layout.width
-    parse = partial(parse_all, records, layout.dialect, width)
-    # This pass finds ragged rows and empty columns. The labels, which are all that some work
-    # needs, come with it: they are the column that was named, or most likely the last.
-    last = _count_filled(titles) - 1
-    wanted = [
-        at for at in range(width) if at >= last or not titles[at] or choose_header.knows(titles[at])
-    ]
-    parsed = parse(wanted)
-    rest = cache(lambda: parse([at for at in range(width) if at not in parsed]))
-    positions = _name_columns(titles, parsed, lines)
-    columns = LazyColumns(positions, lambda at: Cells(at, (parsed if at in parsed else rest())[at]))
-    n_used = max(positions.values()) + 1
-    head = partial(layout.head, n_used=n_used)
-    writer = RecordWriter(form, layout.dialect, head, records["text"], n_spare=width - n_used)
-    separator = layout.dialect.separator if width > 1 else None
-    return Source(Format.DELIMITED, columns, lines, writer, separator=separator)
+def _without_first(blocks: Iterable[pa.Array], n_lines: int) -> Iterator[pa.Array]:
+    for lines in blocks:
+        if len(lines) > n_lines:
+            yield lines[n_lines:]
+        n_lines = max(0, n_lines - len(lines))
 
 
 def _detect_dialect(first_lines: list[str]) -> Dialect:
@@ -145,23 +157,3 @@ def _possible_separators(lines: list[str]) -> list[str]:
 def _count_filled(row: Row) -> int:
     """The number of cells up to the last that holds something."""
     return max((position + 1 for position, cell in enumerate(row) if cell), default=1)
-
-
-def _name_columns(
-    header: Row, parsed: dict[int, pa.ChunkedArray], lines: Positions
-) -> dict[str, int]:
-    """Each column's position. One without a name counts if it holds something."""
-    names = {}
-    for position in range(max(parsed) + 1):
-        name = header[position] if position < len(header) else ""
-        if not name:
-            has_value = ~matches(parsed[position].fill_null(""), r"\s*")
-            if not has_value.any():
-                continue
-            if position >= len(header):
-                raise ragged(lines[has_value.argmax()], position + 1, len(header))
-        names[position] = name or f"column {position + 1}"
-    if not names:
-        raise TableError("The file is empty.")
-    check_names(list(names.values()))
-    return {name: position for position, name in names.items()}

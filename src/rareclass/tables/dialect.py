@@ -16,6 +16,10 @@ import pyarrow.csv
 from rareclass._core.arrays import Mask
 from rareclass._core.errors import TableError
 from rareclass.schema.strings import concatenate, joined, matches, substitute
+from rareclass.tables import limits
+
+# By their length, but for a lone carriage return.
+_LINE_ENDS = pa.array(["\r", "\n", "\r\n", "\r\r\n"], pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class Dialect:
                 texts = pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(starts), content)
                 yield pa.record_batch({"text": texts, "line": line + bounds[:-1]})
                 line, unfinished = line + ends[-1], [lines[ends[-1] :]]
+            elif sum(each.nbytes for each in unfinished) > limits.MOST_RECORD_BYTES:
+                raise TableError(
+                    f"A quote that opens on line {line} is not closed within "
+                    f"{limits.MOST_RECORD_BYTES / 1e6:g} MB."
+                )
         if any(map(len, unfinished)):
             raise TableError(f"A quote that opens on line {line} is never closed.")
 
@@ -124,11 +133,18 @@ class Dialect:
 
     def extended(self, records: pa.Array, n_spare: int, fields: list[pa.Array]) -> pa.Array:
         """The records with further `fields`, in place of their last `n_spare` empty ones."""
-        bodies = pc.utf8_rtrim(records, "\r\n")
-        endings = substitute(records, r"(?s)^.*[^\r\n]", "")
+        bodies, endings = _without_ends(records)
         for _ in range(n_spare):
             bodies = substitute(bodies, f"{self._separator}[^{self._separator}]*$", "")
         return concatenate(concatenate(bodies, *fields, between=self.separator), endings)
+
+    def swapped(self, records: pa.Array, position: int, values: pa.Array) -> pa.Array:
+        """The records with `values` as their field at this position."""
+        fields = self.raw_fields(records)
+        padding = pc.ascii_rtrim(self.openings(pc.list_element(fields, position)), self.quote)
+        columns = [pc.list_element(fields, at) for at in range(len(fields[0]))]
+        columns[position] = self.fields(values, padding)
+        return concatenate(concatenate(*columns, between=self.separator), _without_ends(records)[1])
 
     def openings(self, fields: pa.Array) -> pa.Array:
         """What comes before the value of each raw field: its padding and its quote."""
@@ -141,6 +157,13 @@ class Dialect:
         is_quoted = pc.or_(pc.ends_with(openings, quote), needs_quotes)
         quoted = concatenate(quote, pc.replace_substring(values, quote, quote * 2), quote)
         return concatenate(pc.ascii_rtrim(openings, quote), pc.if_else(is_quoted, quoted, values))
+
+
+def _without_ends(records: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each record without its line end, and that line end."""
+    bodies = pc.ascii_rtrim(records, "\r\n")
+    lengths = pc.subtract(pc.binary_length(records), pc.binary_length(bodies))
+    return bodies, _LINE_ENDS.take(pc.if_else(pc.ends_with(records, "\n"), lengths, 0))
 
 
 def whole_text(pieces: pa.Array) -> str:

@@ -1,7 +1,7 @@
 """KEEL `.dat` files: a header of `@attribute` lines, then `@data` and comma-separated rows."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -14,8 +14,8 @@ from rareclass.schema.names import check_names
 from rareclass.schema.strings import matches
 from rareclass.tables.dialect import Dialect, whole_text
 from rareclass.tables.limits import check_width
-from rareclass.tables.records import RecordWriter, parse_all
-from rareclass.tables.source import Format, Source
+from rareclass.tables.records import RecordWriter, parse_batch
+from rareclass.tables.source import Edit, Format, Source
 from rareclass.tables.text import TextForm
 
 _START = re.compile(r"(?:\s|[%#][^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -29,15 +29,27 @@ _COMMENT_OR_BLANK = r"(?s)[\s\x{feff}]*(?:%.*)?"
 
 
 def _head(
-    lines: list[str], dialect: Dialect, implied_output: str | None, columns: Mapping[str, pa.Array]
+    lines: list[str], dialect: Dialect, names: list[str], has_outputs: bool, edit: Edit
 ) -> str:
-    """`implied_output` is the class column, if only its being last says so."""
-    added = [f"@attribute {_quoted(name)} {_type_of(columns[name], dialect)}" for name in columns]
-    if added and implied_output:
-        added.append(f"@outputs {_quoted(implied_output)}")
-    at = max(i for i, line in enumerate(lines) if re.match(r"(?i)\s*@attr", line))
+    def declared(name: str, values: pa.Array) -> str:
+        return f"@attribute {_quoted(name)} {_type_of(values, dialect)}"
+
+    added = [declared(name, values) for name, values in edit.added.items()]
+    if added and not has_outputs:  # Until now, only its being last has marked the class column.
+        added.append(f"@outputs {_quoted(names[-1])}")
+    places = [i for i, line in enumerate(lines) if re.match(r"(?i)\s*@attr", line)]
+    at = places[-1]
     newline = lines[at].removeprefix(lines[at].rstrip("\r\n"))
+    for position, (name, values) in edit.replaced.items():
+        lines = [_renamed(line, names[position], name) for line in lines]
+        lines[places[position]] = declared(name, values) + newline
     return "".join([*lines[: at + 1], *(line + newline for line in added), *lines[at + 1 :]])
+
+
+def _renamed(line: str, old: str, new: str) -> str:
+    if not re.match(r"(?i)\s*@input", line):
+        return line
+    return re.sub(rf"(?<=[\s,]){re.escape(_quoted(old))}(?=[\s,])", lambda _: _quoted(new), line)
 
 
 def _type_of(values: pa.Array, dialect: Dialect) -> str:
@@ -73,10 +85,12 @@ def read_keel(form: TextForm, blocks: Iterable[pa.Array]) -> Source:
     rows = lines.take(body)
     dialect = Dialect(",", "'" if matches(rows, r"(?s)(?:.*,)? *'.*").any() else '"')
     missing_mark = "<null>" if "<null>" in whole_text(lines) else "?"
-    head = partial(_head, lines[:n_head].to_pylist(), dialect, None if outputs else names[-1])
-    records = pa.table({"text": rows, "line": body + 1})
-    cells = parse_all(records, dialect, len(names), range(len(names)))
-    writer = RecordWriter(form, dialect, head, records["text"], missing_mark)
+    if not len(rows):
+        raise TableError("The file has a header but no rows.")
+    head = partial(_head, lines[:n_head].to_pylist(), dialect, names, bool(outputs))
+    records = pa.record_batch({"text": rows, "line": body + 1})
+    cells = parse_batch(records, dialect, len(names), range(len(names)))
+    writer = RecordWriter(form, dialect, head, pa.chunked_array([rows]), rows[:1], missing_mark)
     columns = {
         name: Cells(position, cells[position], categories is None, categories)
         for position, (name, categories) in enumerate(attributes)

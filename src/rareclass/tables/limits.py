@@ -3,6 +3,7 @@
 from rareclass._core.errors import TableError
 
 MOST_COLUMNS = 100_000
+MOST_RECORD_BYTES = 256 * 10**6
 MOST_GZIP_BYTES = 4 * 10**9
 MOST_WORKBOOK_BYTES = 2 * 10**9
 MOST_SHEET_CELLS = 50 * 10**6

@@ -1,35 +1,23 @@
-"""Opening a file and choosing its format."""
+"""Reading a table: all at once, or in batches."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-import pyarrow as pa
-
 from rareclass._core.errors import TableError
-from rareclass.tables.atomic import PathLike
-from rareclass.tables.compression import GZIP_SIGNATURE, unpack
-from rareclass.tables.delimited import read_delimited
+from rareclass.tables.files import InputFile
+from rareclass.tables.formats import open_reader
 from rareclass.tables.header import HeaderChoice
-from rareclass.tables.keel import is_keel, read_keel
-from rareclass.tables.source import Source
-from rareclass.tables.table import Table
-from rareclass.tables.text import TextForm
+from rareclass.tables.paths import PathLike, anchored, find_files
+from rareclass.tables.scan import BATCH_ROWS, Scan
+from rareclass.tables.table import Origin, Table
 
-_UNREAD_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password",
-    b"ARROW1\0\0": "a Feather file",
-    b"%PDF-": "a PDF document",
-    b"\xfd7zXZ": "an xz archive",
-    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
-    b"BZh91AY": "a bzip2 archive",
-}
+Paths = PathLike | Sequence[PathLike]
 
 
 def read_table(
-    path: PathLike,
+    path: Paths,
     *,
     decimal: Literal[".", ","] | None = None,
     dates: Literal["dmy", "mdy"] | None = None,
@@ -42,7 +30,9 @@ def read_table(
 
     Parameters
     ----------
-    path : str or path
+    path : str or path, or a list of them
+        A file, a folder, a pattern such as `2024-*.csv`, or `-` for standard input. Several CSV
+        or Parquet files are one table, and the keys of Hive partitions are columns of it.
     decimal : {".", ","}, optional
         The decimal mark, for files that do not show it, as with `1,234`.
     dates : {"dmy", "mdy"}, optional
@@ -62,47 +52,60 @@ def read_table(
     TableError
         If the file cannot be read as a table. The message names the cause.
     """
+    scan = _open(path, decimal, dates, encoding, sheet, header, target, is_held=True)
+    return scan.read()
+
+
+def scan_table(
+    paths: Paths,
+    *,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool = True,
+    target: str | Sequence[str] | None = None,
+    batch_rows: int = BATCH_ROWS,
+) -> Scan:
+    """Open a table of any size, to be read in batches.
+
+    Parameters
+    ----------
+    paths, decimal, dates, encoding, sheet, header, target
+        As for `read_table`.
+    batch_rows : int
+        The most rows in a batch. A batch also ends soon after it has reached 32 MB.
+
+    Raises
+    ------
+    TableError
+        If a file cannot be opened as a table, or does not match the first. A bad row is found
+        when its batch is read.
+    """
+    if batch_rows < 1:
+        raise ValueError(f"batch_rows must be at least 1, not {batch_rows}.")
+    return _open(paths, decimal, dates, encoding, sheet, header, target, False, batch_rows)
+
+
+def _open(
+    paths: Paths,
+    decimal: str | None,
+    dates: str | None,
+    encoding: str | None,
+    sheet: str | None,
+    header: bool,
+    target: str | Sequence[str] | None,
+    is_held: bool,
+    batch_rows: int = BATCH_ROWS,
+) -> Scan:
     if decimal not in (None, ".", ","):
         raise TableError(f"--decimal must be '.' or ',', not {decimal!r}.")
     if dates not in (None, "dmy", "mdy"):
         raise TableError(f"--dates must be 'dmy' or 'mdy', not {dates!r}.")
-    path = Path(path)
+    given = [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     choose_header = HeaderChoice(header, [target] if isinstance(target, str) else target or ())
-    try:
-        data = path.read_bytes()
-        is_gzipped = data.startswith(GZIP_SIGNATURE)
-        source = _read_source(unpack(data) if is_gzipped else data, encoding, sheet, choose_header)
-    except OSError as error:
-        cause = "it is a folder" if path.is_dir() else error.strerror
-        raise TableError(f"Cannot read {path}: {cause}.") from None
-    except TableError as error:
-        raise TableError(f"{path}: {error}") from None
-    source = replace(source, is_gzipped=is_gzipped, has_header=header)
-    return Table(path, source, decimal=decimal, dates=dates)
-
-
-def _read_source(
-    data: bytes, encoding: str | None, sheet: str | None, choose_header: HeaderChoice
-) -> Source:
-    if not data:
-        raise TableError("The file is empty.")
-    # Imported here, so that no format waits for the libraries of another.
-    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        from rareclass.tables.workbook import read_workbook
-
-        return read_workbook(data, None if sheet is None else str(sheet), choose_header)
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        from rareclass.tables.parquet import read_parquet
-
-        return read_parquet(data)
-    for signature, kind in _UNREAD_FORMATS.items():
-        if data.startswith(signature):
-            raise TableError(f"This is {kind}. Save the table as CSV, .xlsx or Parquet.")
-    form = TextForm.of(data, encoding)
-    blocks = form.read(pa.BufferReader(data))
-    if (first := next(blocks, None)) is None:
-        raise TableError("The file is empty.")
-    blocks = chain([first], blocks)
-    return (
-        read_keel(form, blocks) if is_keel(first) else read_delimited(form, blocks, choose_header)
-    )
+    files = [InputFile(path, keys, is_held) for path, keys in find_files(given).items()]
+    reader = open_reader(files, encoding, sheet, choose_header)
+    titles = [file.title for file in reader.files]
+    origin = Origin(given[0], [anchored(each) for each in given], titles, decimal, dates)
+    return Scan(reader, origin, choose_header, batch_rows)

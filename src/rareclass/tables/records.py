@@ -1,20 +1,21 @@
 """The body of a text table: parsed into cells, and written again from its own text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rareclass._core.errors import TableError
-from rareclass._core.threads import Workers
 from rareclass.schema.strings import concatenate
 from rareclass.schema.styles import NumberStyle
+from rareclass.tables.arrays import take_rows
 from rareclass.tables.dialect import Dialect, whole_text
-from rareclass.tables.source import BATCH_ROWS, NewRows, Positions
+from rareclass.tables.source import BATCH_ROWS, Edit, NewRows, Positions
 from rareclass.tables.text import TextForm
 
 
@@ -35,18 +36,6 @@ def parse_batch(
         raise ragged(line, widths[row], width) from None
 
 
-def parse_all(
-    records: pa.Table, dialect: Dialect, width: int, wanted: Sequence[int]
-) -> dict[int, pa.ChunkedArray]:
-    """Whole columns, by position."""
-    if len(records) == 0:
-        raise TableError("The file has a header but no rows.")
-    batches = [batch for batch in records.to_batches() if len(batch)]
-    with Workers(None) as workers:
-        parts = workers.map(lambda batch: parse_batch(batch, dialect, width, wanted), batches)
-        return dict(zip(wanted, pa.concat_tables(parts).columns, strict=True))
-
-
 def ragged(line: int, found: int, expected: int) -> TableError:
     advice = " Quote any value that holds the separator." if found > expected else ""
     cells = "1 cell" if found == 1 else f"{found} cells"
@@ -57,37 +46,57 @@ def ragged(line: int, found: int, expected: int) -> TableError:
 class RecordWriter:
     form: TextForm
     dialect: Dialect
-    #: Gives all that comes before the data rows, with any further columns declared.
-    head: Callable[[Mapping[str, pa.Array]], str]
+    #: Gives all that comes before the data rows, with further and replaced columns declared.
+    head: Callable[[Edit], str]
     texts: pa.ChunkedArray
+    #: The file's first data row. Further fields are padded if its fields are.
+    first_row: pa.Array
     missing_mark: str = ""
     #: How many empty fields end every row.
     n_spare: int = 0
 
-    def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        new = () if new_rows is None else self._composed(new_rows)
-        self._write_batches(stream, {}, chain(self._take(rows).chunks, new))
+    def render(self, edit: Edit) -> tuple[str, Iterator[str]]:
+        """The head, and runs of whole rows."""
+        kept = self.texts if edit.rows is None else self._take(edit.rows)
+        new = () if edit.new_rows is None else self._composed(edit.new_rows)
+        batches = self._edited(filter(len, chain(kept.chunks, new)), edit)
+        return self.head(edit), map(whole_text, batches)
 
-    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        first_row = self.dialect.raw_fields(self.texts[:1])[0].as_py()
-        is_padded = all(field.startswith(" ") for field in first_row[1:] or [""])
-        fields = []
-        for values in columns.values():
-            if pa.types.is_floating(values.type):
-                values = NumberStyle(decimal).spell(values)
-            fields.append(self._fields(values, " " * is_padded))
-        extended = self.dialect.extended(self.texts, self.n_spare, fields)
-        self._write_batches(stream, columns, extended.chunks)
+    @contextmanager
+    def open(self, stream: BinaryIO, first: tuple[str, Any]) -> Iterator[Callable[[Any], None]]:
+        with self.form.writing(stream) as write:
+
+            def append(piece: tuple[str, Iterator[str]]) -> None:
+                for run in piece[1]:
+                    write(run)
+
+            write(first[0])
+            yield append
+
+    def take(self, rows: Positions) -> "RecordWriter":
+        return replace(self, texts=self._take(rows))
+
+    def _edited(self, batches: Iterable[pa.Array], edit: Edit) -> Iterator[pa.Array]:
+        def spelled(values: pa.Array) -> pa.Array:
+            is_float = pa.types.is_floating(values.type)
+            texts = NumberStyle(edit.decimal).spell(values) if is_float else values
+            return texts.cast(pa.large_string()).fill_null(self.missing_mark)
+
+        first_fields = self.dialect.raw_fields(self.first_row)[0].as_py()
+        padding = " " * all(field.startswith(" ") for field in first_fields[1:] or [""])
+        start = 0
+        for records in batches:
+            span = slice(start, start := start + len(records))
+            for position, (_, values) in edit.replaced.items():
+                records = self.dialect.swapped(records, position, spelled(values[span]))
+            if edit.added:
+                texts = [spelled(values[span]) for values in edit.added.values()]
+                fields = [self.dialect.fields(each, padding) for each in texts]
+                records = self.dialect.extended(records, self.n_spare, fields)
+            yield records
 
     def _take(self, rows: Positions) -> pa.ChunkedArray:
-        """Arrow's `take` joins all batches first, so it gets only the rows that it needs."""
-        is_used = np.bincount(rows, minlength=len(self.texts)) > 0
-        return self.texts.filter(is_used).take(np.cumsum(is_used)[rows] - 1)
-
-    def _write_batches(
-        self, stream: BinaryIO, added: Mapping[str, pa.Array], batches: Iterable[pa.Array]
-    ) -> None:
-        self.form.write(stream, chain([self.head(added)], map(whole_text, filter(len, batches))))
+        return take_rows(pa.table({"text": self.texts}), rows)["text"]
 
     def _fields(self, values: pa.Array, openings: pa.Array | str) -> pa.Array:
         texts = values.cast(pa.large_string()).fill_null(self.missing_mark)

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -41,12 +42,31 @@ class NewRows:
     changes: Mapping[int, Change]
 
 
-class Writer(Protocol):
-    def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
-        """Write the rows at these positions, then the new ones, in the input's format."""
+@dataclass(frozen=True)
+class Edit:
+    """What to write of a table. Further and replaced columns have a value for each row written."""
 
-    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        """Write all rows, with further columns on the right."""
+    #: The positions of the rows to keep, or None for all.
+    rows: Positions | None = None
+    new_rows: NewRows | None = None
+    #: Further columns, on the right.
+    added: Mapping[str, pa.Array] = field(default_factory=dict)
+    #: The name and the values that take a column's place, by its position.
+    replaced: Mapping[int, tuple[str, pa.Array]] = field(default_factory=dict)
+    decimal: str = "."
+
+
+class Writer(Protocol):
+    """Each batch of a table renders its own piece, and the first batch opens the output."""
+
+    def render(self, edit: Edit) -> Any:
+        """These rows, in the form that the output takes."""
+
+    def open(self, stream: BinaryIO, first: Any) -> AbstractContextManager[Callable[[Any], None]]:
+        """A function that appends pieces like `first`. The file is complete when the block ends."""
+
+    def take(self, rows: Positions) -> "Writer":
+        """The writer of a table that has these rows only."""
 
 
 class LazyColumns(Mapping[str, Cells]):
@@ -85,3 +105,15 @@ class Source:
     separator: str | None = None
     is_gzipped: bool = False
     has_header: bool = True
+
+    def take(self, rows: Positions) -> "Source":
+        by_position = {cells.position: cells for cells in self.columns.values()}
+
+        def cells_at(position: int) -> Cells:
+            cells = by_position[position]
+            parts = (cells.texts, cells.stored)
+            texts, stored = (None if each is None else each.take(rows) for each in parts)
+            return replace(cells, texts=texts, stored=stored)
+
+        columns = LazyColumns({name: at.position for name, at in self.columns.items()}, cells_at)
+        return replace(self, columns=columns, lines=self.lines[rows], writer=self.writer.take(rows))

@@ -1,9 +1,9 @@
 """A file's table: typed on request, and written back in the file's own form."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -16,49 +16,68 @@ from rareclass.schema.names import shown
 from rareclass.schema.raw import RawTable, by_column
 from rareclass.schema.stored import as_arrow
 from rareclass.tables.arrays import ArrayWriter
-from rareclass.tables.atomic import PathLike, check_output, replacing
+from rareclass.tables.atomic import PathLike, check_output
 from rareclass.tables.changes import differs, rounded
-from rareclass.tables.compression import packing
-from rareclass.tables.converting import saver, typed_cells
-from rareclass.tables.source import Change, Format, NewRows, Positions, Source
-from rareclass.tables.suffixes import conversion, is_to_be_gzipped
+from rareclass.tables.converting import typed_cells
+from rareclass.tables.files import title_of
+from rareclass.tables.output import Output
+from rareclass.tables.source import Change, Edit, Format, NewRows, Positions, Source
+from rareclass.tables.suffixes import conversion
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table comes from, and what the user has said about it."""
+
+    path: Path
+    #: The files, folders and patterns that were named, as absolute paths.
+    inputs: Sequence[Path]
+    #: The titles of the files.
+    files: Sequence[str]
+    decimal: str | None
+    dates: str | None
 
 
 class Table(RawTable):
-    """The rows and columns of a file. `read_table` makes one.
+    """Rows and columns in memory. `read_table` makes one, and a `Scan` one for each batch.
 
     Attributes
     ----------
     path : Path
+        The file, folder or pattern that was named, or the first of several.
+    start : int
+        In a batch of a `Scan`, the position of its first row among all rows. Otherwise 0.
     names : list of str
         The columns' names, without stray spaces.
     target : str or None
         The class column, if the file names one, as KEEL files do.
     """
 
-    def __init__(
-        self, path: Path, source: Source, *, decimal: str | None, dates: str | None
-    ) -> None:
-        given = Conventions(str(source.format), source.separator, source.decimal or decimal, dates)
-        super().__init__(str(path), source.columns, len(source.lines), given)
-        self.target = source.target
-        self.path = path
-        self._real_path = path.resolve()
-        self._source = source
+    def __init__(self, origin: Origin, source: Source, files: Positions, start: int = 0) -> None:
+        """`files` holds each row's position in `origin.files`."""
+        decimal = source.decimal or origin.decimal
+        given = Conventions(str(source.format), source.separator, decimal, origin.dates)
+        super().__init__(title_of(origin.path), source.columns, len(source.lines), given)
+        self.target, self.path, self.start = source.target, origin.path, start
+        self.origin, self.source, self.files = origin, source, files
+
+    def judge_like(self, head: "Table") -> None:
+        """Let the first rows of the whole table settle what a column here leaves ambiguous."""
+        self._reader = head._reader
 
     @property
     def lines(self) -> Positions:
         """The `line` of every row."""
-        return self._source.lines
+        return self.source.lines
 
     @property
     def unit(self) -> str:
         """What `line` counts in this format: "line" or "row"."""
-        return "row" if self._source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
+        return "row" if self.source.format in (Format.WORKBOOK, Format.PARQUET) else "line"
 
     def line(self, row: int) -> int:
         """Where the row at this position starts: a line of text or a row of a sheet, from 1."""
-        return int(self._source.lines[row])
+        return int(self.source.lines[row])
 
     def find_all(self, names: Iterable[str]) -> list[str]:
         """As `find`, but a name that no column has may be several, with commas between."""
@@ -69,14 +88,14 @@ class Table(RawTable):
 
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
-        check_output(path, [self._real_path, *inputs])
-        conversion(Path(path), self._source)
+        check_output(path, [*self.origin.inputs, *inputs])
+        conversion(Path(path), self.source)
 
     def check_new_names(self, names: Iterable[str]) -> None:
         """Raise now what `write_with` would raise about the names of its columns."""
         if taken := [each for name in names for each in self._called(name)]:
             raise TableError(
-                f"{self.path} already has a column {' and a column '.join(map(repr, taken))}. "
+                f"{self._title} already has a column {' and a column '.join(map(repr, taken))}. "
                 "The output would have two of one name. Rename or remove it."
             )
 
@@ -94,12 +113,8 @@ class Table(RawTable):
         inputs : paths
         """
         self.check_new_names(columns)
-        arrays = {name: as_arrow(pd.Series(values)) for name, values in columns.items()}
-        for name, values in arrays.items():
-            if len(values) != len(self):
-                raise ValueError(f"{name!r} has {len(values)} values for {len(self)} rows.")
-        with self._replacing(path, inputs) as stream:
-            (self._converter(path) or self._source.writer).write_with(stream, arrays, self.decimal)
+        with self.output(path, inputs) as output:
+            self.append_to(output, None, columns)
 
     def round_like(self, new_rows: pd.DataFrame, seeds: ArrayLike) -> tuple[pd.DataFrame, float]:
         """New rows rounded as their columns are, and the share that then copy their seeds.
@@ -108,7 +123,7 @@ class Table(RawTable):
         few further digits as prevent it.
         """
         columns = {name: self.parsed(self.find(name)).values for name in new_rows}
-        fixed = {name for name in new_rows if self._source.columns[self.find(name)].is_fixed_point}
+        fixed = {name for name in new_rows if self.source.columns[self.find(name)].is_fixed_point}
         return rounded(new_rows, columns, self._positions(seeds), fixed)
 
     def write(
@@ -133,33 +148,67 @@ class Table(RawTable):
             `new_rows` lacks or leaves equal keep that row's text. Without seeds, cells
             that `new_rows` lacks are missing.
         """
-        with self._replacing(path, ()) as stream:
-            converter, additions = self._converter(path), None
-            if new_rows is not None and len(new_rows):
-                additions = self._spell_rows(new_rows.reset_index(drop=True), seeds, converter)
-            (converter or self._source.writer).write(stream, self._positions(rows), additions)
+        with self.output(path) as output:
+            self.append_to(output, rows, {}, new_rows=new_rows, seeds=seeds)
 
-    def _converter(self, path: PathLike) -> ArrayWriter | None:
-        """A writer of typed values, if the name asks for another format than the input's."""
-        if (wanted := conversion(Path(path), self._source)) is None:
-            return None
-
-        def typed(name: str) -> pa.ChunkedArray:
-            return typed_cells(self._source.columns[name], lambda: self.parsed(name).values)
-
-        table = pa.table(by_column(typed, self.names, len(self)))
-        return ArrayWriter(table, saver(*wanted, self._source.has_header))
-
-    @contextmanager
-    def _replacing(self, path: PathLike, inputs: Iterable[PathLike]) -> Iterator[BinaryIO]:
+    def output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> Output:
+        """A context manager that takes this table's rows, and those of further batches."""
         self.check_output(path, inputs)
-        is_gzipped = is_to_be_gzipped(Path(path), self._source)
-        with replacing(path) as file, packing(file) if is_gzipped else nullcontext(file) as stream:
-            yield stream
+        return Output(path, self.source)
+
+    def append_to(
+        self,
+        output: Output,
+        rows: ArrayLike | None,
+        columns: Mapping[str, ArrayLike],
+        *,
+        instead_of: Mapping[str, str] | None = None,
+        new_rows: pd.DataFrame | None = None,
+        seeds: ArrayLike | None = None,
+        typed: Callable[["Table", str], pa.ChunkedArray] | None = None,
+    ) -> None:
+        """What `write` and `write_with` do, in one. `rows` is None for all rows.
+
+        `instead_of` maps any of `columns` to the column whose place it takes. `typed` stands in
+        for `typed_cells`.
+        """
+        instead_of = instead_of or {}
+        self.check_new_names(name for name in columns if not self._is_replaced(name, instead_of))
+        converter = None
+        if output.save:
+            read = partial(typed or Table.typed_cells, self)
+            converter = ArrayWriter(pa.table(by_column(read, self.names, len(self))), output.save)
+        kept, additions = None if rows is None else self._positions(rows), None
+        n_rows = len(self if kept is None else kept)
+        if new_rows is not None and len(new_rows):
+            additions = self._spell_rows(new_rows.reset_index(drop=True), seeds, converter)
+            n_rows += len(new_rows)
+        added = {name: as_arrow(pd.Series(values)) for name, values in columns.items()}
+        for name, values in added.items():
+            if len(values) != n_rows:
+                raise ValueError(f"{name!r} has {len(values)} values for {n_rows} rows.")
+        replaced = {
+            self._place(old, converter): (name, added.pop(name)) for name, old in instead_of.items()
+        }
+        has_floats = any(pa.types.is_floating(each.type) for each in added.values()) or replaced
+        output.decimal = output.decimal or (self.decimal if has_floats else None)
+        edit = Edit(kept, additions, added, replaced, output.decimal or ".")
+        output.append(converter or self.source.writer, edit)
+
+    def typed_cells(self, name: str) -> pa.ChunkedArray:
+        """A column as it is written in another format."""
+        return typed_cells(self.source.columns[name], lambda: self.parsed(name).values)
+
+    def _is_replaced(self, name: str, instead_of: Mapping[str, str]) -> bool:
+        return self._called(name) == [instead_of.get(name)]
+
+    def _place(self, name: str, converter: ArrayWriter | None) -> int:
+        """The column's position in the output."""
+        return self.names.index(name) if converter else self.source.columns[name].position
 
     def _lacks(self, names: list[str]) -> TableError:
         advice = suggest(names[0], self.names)
-        if len(self.names) == 1 and self._source.format is Format.DELIMITED:
+        if len(self.names) == 1 and self.source.format is Format.DELIMITED:
             advice = (
                 f"It has one column only, {self.names[0]!r}. "
                 "Separate columns with commas, semicolons, tabs or bars."
@@ -167,16 +216,13 @@ class Table(RawTable):
         elif len(names) > 1:
             advice = f"It has {shown(self.names)}."
         plural = "s" * (len(names) > 1)
-        return TableError(f"{self.path} has no column{plural} {shown(names)}. {advice}")
+        return TableError(f"{self._title} has no column{plural} {shown(names)}. {advice}")
 
     def _spell_rows(
         self, new_rows: pd.DataFrame, seeds: ArrayLike | None, converter: ArrayWriter | None
     ) -> NewRows:
         n_rows = len(new_rows)
-        places = {
-            name: at if converter else self._source.columns[name].position
-            for at, name in enumerate(self.names)
-        }
+        places = {name: self._place(name, converter) for name in self.names}
         if seeds is None:
             positions = np.zeros(n_rows, np.intp)
             blank = Change(np.ones(n_rows, bool), pa.nulls(n_rows))
@@ -212,4 +258,5 @@ class Table(RawTable):
 
     def error_at(self, name: str, row: int, problem: str) -> TableError:
         """An error that names the file, the column, and the line of the row at this position."""
-        return TableError(f"{self.path}, {self.unit} {self.line(row)}, column {name!r}: {problem}")
+        file = self.origin.files[self.files[row]]
+        return TableError(f"{file}, {self.unit} {self.line(row)}, column {name!r}: {problem}")

@@ -3,20 +3,22 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
-from typing import BinaryIO
+from itertools import chain, islice
+from typing import Any, BinaryIO
 
 import chardet
 import numpy as np
 import pyarrow as pa
 
 from rareclass._core.errors import TableError
+from rareclass.tables.files import InputFile
 from rareclass.tables.header import SAMPLE_ROWS
 
 BLOCK_BYTES = 2**22
-_CONTEXT_BYTES = 2000
+_SAMPLE_BYTES, _CONTEXT_BYTES = 2**20, 2000
 _MARK = "\ufeff"
 _LF, _CR = b"\n\r"
 # Rare encodings win by chance: text with plus signs passes for UTF-7, and a euro sign for cp866.
@@ -39,57 +41,111 @@ class TextForm:
     mark: str
     newline: str
     ends_with_newline: bool
+    #: No fewer than the file has.
+    most_lines: int
+    n_characters: int
 
     @classmethod
-    def of(cls, data: bytes, encoding: str | None, start: int = 0) -> "TextForm":
-        """Unless it is given, the encoding is judged by the text from `start` on."""
-        is_given = bool(encoding)
+    def of(cls, file: InputFile, encoding: str | None, start: int = 0) -> "TextForm":
+        """Checks all of the text. An encoding that is not given is judged from `start` on."""
+        is_given, sample = bool(encoding), file.read(_SAMPLE_BYTES, start)
         if not encoding:
-            encoding = chardet.detect(data[start:], include_encodings=_ENCODINGS)["encoding"]
+            encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise TableError("This is not a text file. Save the table as CSV.")
         try:
-            codec = _plain_codec(encoding, data)
-            text = data.decode(codec)
+            codec = _plain_codec(encoding, file.read(4))
         except LookupError:
             raise TableError(f"--encoding {encoding} is not a known encoding.") from None
-        except UnicodeDecodeError as error:
-            if encoding == "ascii" and not (is_given or start):  # The first accent comes late.
-                return cls.of(data, None, max(1, error.start - _CONTEXT_BYTES))
-            line = data[: error.start].decode(codec).count("\n") + 1
-            raise TableError(
-                f"Line {line} is not {encoding} text. Name the file's encoding with --encoding."
-            ) from None
-        if (nul := text.find("\0")) >= 0:
-            line = text.count("\n", 0, nul) + 1
-            raise TableError(f"Line {line} holds a NUL character. Remove it, or check --encoding.")
-        first_end = re.search(r"\r*\n|\r", text)
-        newline = first_end[0] if first_end else "\n"
-        return cls(codec, _MARK * text.startswith(_MARK), newline, text.endswith(("\n", "\r")))
-
-    def read(self, file: pa.NativeFile) -> Iterator[pa.Array]:
-        """Blocks of lines, each with its line end. The first block is enough to find a header."""
-        stream = io.BufferedReader(pa.transcoding_input_stream(file, self.codec, "utf-8"))
-        stream.read(len(self.mark.encode()))
-        while block := b"".join([stream.read(BLOCK_BYTES), *islice(stream, SAMPLE_ROWS)]):
-            yield _lines(block if block[-1] in (_LF, _CR) else block + self.newline.encode())
-
-    def write(self, stream: BinaryIO, parts: Iterable[str]) -> None:
-        """Write runs of whole lines as a file with this one's encoding, mark and ending."""
-        last = self.mark
         try:
-            for part in filter(None, parts):
-                stream.write(last.encode(self.codec))
+            return cls._measured(file, codec)
+        except _NotDecoded as fault:
+            if encoding == "ascii" and not (is_given or start):  # The first accent comes late.
+                return cls.of(file, None, max(1, fault.offset - _CONTEXT_BYTES))
+            raise TableError(
+                f"Line {fault.line} is not {encoding} text. "
+                "Name the file's encoding with --encoding."
+            ) from None
+
+    @classmethod
+    def _measured(cls, file: InputFile, codec: str) -> "TextForm":
+        decoder = codecs.getincrementaldecoder(codec)()
+        opening = ending = newline = ""
+        n_bytes = n_characters = n_lines = 0
+        for piece in chain(file.pieces(file.is_held), [b""]):
+            n_bytes += len(piece)
+            try:
+                text = decoder.decode(piece, final=not piece)
+            except UnicodeDecodeError as error:
+                n_lines += error.object[: error.start].decode(codec, "replace").count("\n")
+                raise _NotDecoded(n_bytes - len(error.object) + error.start, n_lines + 1) from None
+            if (nul := text.find("\0")) >= 0:
+                line = n_lines + text.count("\n", 0, nul) + 1
+                raise TableError(
+                    f"Line {line} holds a NUL character. Remove it, or check --encoding."
+                )
+            if not newline and (first_end := re.search(r"\r*\n|\r", text)):
+                newline = first_end[0]
+            opening, ending = opening or text[:1], text[-1:] or ending
+            n_lines += text.count("\r" if newline == "\r" else "\n")
+            n_characters += len(text)
+        mark, is_ended = _MARK * (opening == _MARK), ending in ("\n", "\r")
+        return cls(codec, mark, newline or "\n", is_ended, n_lines + 1, n_characters)
+
+    def read(self, file: InputFile) -> Iterator[pa.Array]:
+        """Blocks of lines, each with its line end. The first block is enough to find a header."""
+        with file.open() as stream:
+            if self.codec != "utf-8":
+                recoded = pa.transcoding_input_stream(
+                    pa.PythonFile(stream, "r"), self.codec, "utf-8"
+                )
+                stream = io.BufferedReader(recoded)
+            stream.read(len(self.mark.encode()))
+            lines = _ending_in_returns(stream) if self.newline == "\r" else stream
+            while block := b"".join([stream.read(BLOCK_BYTES), *islice(lines, SAMPLE_ROWS)]):
+                yield split_lines(
+                    block if block[-1] in (_LF, _CR) else block + self.newline.encode()
+                )
+
+    @contextmanager
+    def writing(self, stream: BinaryIO) -> Iterator[Callable[[str], None]]:
+        """A function that writes runs of whole lines, with this encoding, mark and ending."""
+        last = self.mark
+
+        def write(part: str) -> None:
+            nonlocal last
+            if part:
+                stream.write(self._encoded(last))
                 last = part
-            stream.write(
-                (last if self.ends_with_newline else last.rstrip("\r\n")).encode(self.codec)
-            )
+
+        yield write
+        stream.write(self._encoded(last if self.ends_with_newline else last.rstrip("\r\n")))
+
+    def _encoded(self, text: str) -> bytes:
+        try:
+            return text.encode(self.codec)
         except UnicodeEncodeError as error:
             letters = error.object[error.start : error.end]
             raise TableError(f"{letters!r} cannot be written in {self.codec}.") from None
 
 
-def _lines(block: bytes) -> pa.Array:
+class _NotDecoded(Exception):
+    def __init__(self, offset: int, line: int) -> None:
+        self.offset, self.line = offset, line
+
+
+def _ending_in_returns(stream: Any) -> Iterator[bytes]:
+    """The lines of a buffered file from an old Mac, which Python would take for one line."""
+    line = b""
+    while ahead := stream.peek(1):
+        line += stream.read(ahead.find(b"\r") + 1 or len(ahead))
+        if line.endswith(b"\r") and stream.peek(1)[:1] not in (b"\r", b"\n"):
+            yield line
+            line = b""
+    yield line
+
+
+def split_lines(block: bytes) -> pa.Array:
     codes = np.frombuffer(block, np.uint8)
     ends = np.flatnonzero(codes == _LF)
     if _CR in block:
@@ -105,6 +161,7 @@ def _lines(block: bytes) -> pa.Array:
 def _plain_codec(encoding: str, data: bytes) -> str:
     """The codec that treats a byte-order mark as any other character."""
     name = codecs.lookup(encoding).name
+    "".encode(name)  # This refuses a codec that is not for text, such as hex.
     if name in _BIG_ENDIAN_MARKS:
         return name + ("-be" if data.startswith(_BIG_ENDIAN_MARKS[name]) else "-le")
     return "utf-8" if name in ("ascii", "utf-8-sig") else name

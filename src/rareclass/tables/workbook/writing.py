@@ -3,14 +3,14 @@
 import io
 import math
 import re
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache, partial
 from itertools import count
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import openpyxl
@@ -23,7 +23,7 @@ from openpyxl.utils.datetime import to_excel
 from rareclass._core.errors import TableError
 from rareclass._core.progress import progress
 from rareclass.schema.cells import Cells
-from rareclass.tables.source import NewRows, Positions
+from rareclass.tables.source import Edit, Positions
 from rareclass.tables.workbook.package import CellError, Sheet, cell_name
 from rareclass.tables.workbook.styles import Style, read_styles
 
@@ -38,7 +38,28 @@ def write_sheet(stream: BinaryIO, table: pa.Table) -> None:
     blank, shape = Sheet("Sheet1", read_styles(None)), (len(table) + 1, 0)
     blank.values, blank.style_ids = np.full(shape, None), np.zeros(shape, np.uint32)
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    SheetWriter(blank, 0, np.arange(1, len(table) + 1), {}).write_with(stream, columns, ".")
+    writer = SheetWriter(blank, 0, np.arange(1, len(table) + 1), {})
+    writer.save(stream, writer.render(Edit(added=columns)))
+
+
+@contextmanager
+def save_sheet(stream: BinaryIO, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+    """Gathers typed tables for `write_sheet`, and stops as soon as they outgrow a sheet."""
+    tables: list[pa.Table] = []
+
+    def append(table: pa.Table) -> None:
+        tables.append(table)
+        _check_size(1 + sum(map(len, tables)), len(schema))
+
+    yield append
+    write_sheet(stream, pa.concat_tables(tables))
+
+
+class _Grid(NamedTuple):
+    values: np.ndarray
+    styles: np.ndarray
+    #: The names of further columns, by position.
+    added: dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -48,26 +69,38 @@ class SheetWriter:
     header: int
     body: Positions
     columns: Mapping[str, Cells]
+    #: The writer of all rows, if this one has only some. `columns` always has them all.
+    whole: "SheetWriter | None" = None
 
-    def write(self, stream: BinaryIO, rows: Positions, new_rows: NewRows | None) -> None:
+    def render(self, edit: Edit) -> _Grid:
+        first, header, new_rows = self._n_used, self.header, edit.new_rows
+        rows = np.arange(len(self.body)) if edit.rows is None else edit.rows
         seeds = rows[:0] if new_rows is None else new_rows.seeds
-        values, styles = self._cells(np.concatenate([rows, seeds]), self.sheet.values.shape[1])
-        added = values[len(values) - len(seeds) :]
+        width = max(first + len(edit.added), self.sheet.values.shape[1])
+        values, styles = self._cells(np.concatenate([rows, seeds]), width)
+        new_cells = values[len(values) - len(seeds) :]
         for column in self.columns.values():
             if new_rows and column.position in new_rows.changes:
                 where, new = new_rows.changes[column.position]
-                added[where, column.position] = self._as_cells(new.filter(where), column)
-        self._save(stream, values, styles, {})
-
-    def write_with(self, stream: BinaryIO, columns: Mapping[str, pa.Array], decimal: str) -> None:
-        first, header = self._n_used, self.header
-        width = max(first + len(columns), self.sheet.values.shape[1])
-        values, styles = self._cells(np.arange(len(self.body)), width)
-        for at, name in enumerate(columns, first):
-            values[header + 1 :, at], styles[header + 1 :, at] = _plain(name, columns[name]), 0
+                new_cells[where, column.position] = self._as_cells(new.filter(where), column)
+        further = dict(enumerate(edit.added.items(), first))
+        for at, (name, cells) in {**edit.replaced, **further}.items():
+            values[header + 1 :, at], styles[header + 1 :, at] = _plain(name, cells), 0
             if header >= 0:
-                values[header, at], styles[header, at] = name, styles[header, first - 1]
-        self._save(stream, values, styles, dict(enumerate(columns, first)))
+                values[header, at], styles[header, at] = name, styles[header, min(at, first - 1)]
+        return _Grid(values, styles, dict(enumerate(edit.added, first)))
+
+    @contextmanager
+    def open(self, stream: BinaryIO, first: _Grid) -> Iterator[Callable[[_Grid], None]]:
+        grids: list[_Grid] = []
+        yield grids.append
+        below = slice(self.header + 1, None)
+        values = np.concatenate([first.values, *(each.values[below] for each in grids[1:])])
+        styles = np.concatenate([first.styles, *(each.styles[below] for each in grids[1:])])
+        self.save(stream, _Grid(values, styles, first.added))
+
+    def take(self, rows: Positions) -> "SheetWriter":
+        return replace(self, body=self.body[rows], whole=self.whole or self)
 
     @property
     def _n_used(self) -> int:
@@ -77,11 +110,7 @@ class SheetWriter:
     def _cells(self, rows: Positions, width: int) -> tuple[np.ndarray, np.ndarray]:
         """The values and styles of the titles, the header and these rows."""
         chosen = np.concatenate([np.arange(self.header + 1), self.body[rows]])
-        if len(chosen) > MOST_ROWS or width > MOST_COLUMNS:
-            raise TableError(
-                f"The output would have {len(chosen):,} rows and {width:,} columns, but a sheet "
-                f"holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Use CSV or Parquet."
-            )
+        _check_size(len(chosen), width)
         more = ((0, 0), (0, width - self.sheet.values.shape[1]))
         values = np.full((len(chosen), width), None)
         values[:, : self.sheet.values.shape[1]] = self.sheet.values[chosen]
@@ -92,14 +121,14 @@ class SheetWriter:
         if column.stored is None or values.type != pa.string():
             return values.to_pylist()
         rows = pc.index_in(values, column.as_text.combine_chunks()).to_pylist()
+        body = (self.whole or self).body
         return [
-            text if row is None else self.sheet.values[self.body[row], column.position]
+            text if row is None else self.sheet.values[body[row], column.position]
             for text, row in zip(values.to_pylist(), rows, strict=True)
         ]
 
-    def _save(
-        self, stream: BinaryIO, values: np.ndarray, styles: np.ndarray, added: dict[int, str]
-    ) -> None:
+    def save(self, stream: BinaryIO, grid: _Grid) -> None:
+        values, styles, added = grid
         names = {column.position: name for name, column in self.columns.items()} | added
         page = self._new_page()
         look: Callable[[Style, type], Any] = cache(partial(_look, page))
@@ -139,6 +168,14 @@ class SheetWriter:
             if bottom <= self.header + 1:
                 page.merged_cells.add(f"{cell_name(top, left)}:{cell_name(bottom - 1, right - 1)}")
         return page
+
+
+def _check_size(n_rows: int, n_columns: int) -> None:
+    if n_rows > MOST_ROWS or n_columns > MOST_COLUMNS:
+        raise TableError(
+            f"The output would have at least {n_rows:,} rows and {n_columns:,} columns, but a "
+            f"sheet holds {MOST_ROWS:,} and {MOST_COLUMNS:,}. Use CSV or Parquet."
+        )
 
 
 def _look(page: Any, style: Style, kind: type) -> Any:
