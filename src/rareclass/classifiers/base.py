@@ -1,12 +1,13 @@
 """What our classifiers share."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rareclass._core.arrays import Floats
+from rareclass._core.arrays import Floats, Integers
 from rareclass._core.inputs import Input
 from rareclass.classifiers.encoding import Encoding, columns_of
 from rareclass.evaluation.thresholds import Goal, decide
@@ -34,13 +35,14 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 class DecidingClassifier(TableClassifier):
     """Its `predict` follows a metric or costs, and not the largest probability.
 
-    A subclass has the parameters `metric`, `miss_cost` and `false_alarm_cost`. Its `fit` sets
-    `classes_`, `class_prior_`, `positive_` and `threshold_`.
+    A subclass has a parameter for each field of `Goal`. Its `fit` sets `classes_`,
+    `class_prior_`, `positive_`, `threshold_` and `oof_probabilities_`.
     """
 
     @property
-    def _goal(self) -> Goal:
-        return Goal(self.metric, self.miss_cost, self.false_alarm_cost)
+    def goal(self) -> Goal:
+        """What the threshold is for."""
+        return Goal(**{each.name: getattr(self, each.name) for each in fields(Goal)})
 
     def predict(self, X: Any) -> np.ndarray:
         """The decisions that the metric or the costs favour."""
@@ -49,5 +51,9 @@ class DecidingClassifier(TableClassifier):
 
     def decide(self, probabilities: Floats) -> np.ndarray:
         """What `predict` gives, from the result of `predict_proba`."""
+        return self.classes_[self.decide_positions(probabilities)]
+
+    def decide_positions(self, probabilities: Floats) -> Integers:
+        """The same, as positions in `classes_`."""
         positive = self.classes_.tolist().index(self.positive_)
-        return self.classes_[decide(probabilities, self.class_prior_, positive, self.threshold_)]
+        return decide(probabilities, self.class_prior_, positive, self.threshold_)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import sqrt
 
-from rareclass.diagnosis.findings import Conflict, Facts, counted, percent, quoted
+from rareclass._core.wording import counted, percent, quoted
+from rareclass.diagnosis.findings import Conflict, Facts
 from rareclass.diagnosis.sections import Section
 
 _MEANINGS = {"safe": "4 or 5", "borderline": "2 or 3", "rare": "1", "outlier": "0"}
@@ -55,8 +56,9 @@ def clues(facts: Facts, most: int) -> Section:
     order = f"({_place(facts)})"
     rows = [
         (
-            f"{order if clue.column is None else quoted(clue.column)} {clue.rule}",
-            percent(clue.hits / facts.counts[facts.clues_about]),
+            f"{order if clue.column is None else quoted(clue.column)} {clue.rule}"
+            + f" (for {quoted(clue.about)})" * (clue.about != facts.clues_about),
+            percent(clue.hits / facts.counts[clue.about]),
             percent(clue.hits / clue.picked),
             clue.verdict,
         )

@@ -14,11 +14,12 @@ from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass.classifiers.base import DecidingClassifier
+from rareclass.evaluation.importance import shuffle_importance
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
 from rareclass.model.privacy import private_schema
 from rareclass.model.reading import read_training, retyped
-from rareclass.model.saving import Decisions, SavedModel, read_model, write_model
+from rareclass.model.saving import Decisions, SavedModel, write_models
 from rareclass.model.training import fit_scorer
 from rareclass.schema import CODED, MEASURED, Role, Schema, TypedTable
 from rareclass.tables.atomic import PathLike
@@ -41,7 +42,7 @@ class RareClassifier(DecidingClassifier):
     random_state : int or RandomState, optional
     n_jobs : int, optional
         The number of threads, which never changes the result. By default, one for each core.
-    metric, miss_cost, false_alarm_cost, positive
+    metric, miss_cost, false_alarm_cost, recall, precision, flag_rate, threshold, positive
         As for `ResampledClassifier`.
     ignore : list of names or positions, optional
         Columns that are no features.
@@ -58,6 +59,8 @@ class RareClassifier(DecidingClassifier):
     oof_probabilities_ : ndarray of shape (n_rows, n_classes)
         Each training row's probabilities from members that were fitted without it. NaN for rows
         that no fold tests: those of no weight and, with `time`, the earliest. It is not saved.
+    importances_ : dict
+        Each feature's share of the model's dependence on its columns.
     left_out_ : dict
         The reason for each column that is no feature.
     schema_ : Schema
@@ -74,6 +77,8 @@ class RareClassifier(DecidingClassifier):
     np.float64(0.03)
     """
 
+    reads_free_text = True
+
     def __init__(
         self,
         random_state: Any = None,
@@ -82,6 +87,10 @@ class RareClassifier(DecidingClassifier):
         metric: str = "balanced_accuracy",
         miss_cost: float | None = None,
         false_alarm_cost: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        flag_rate: float | None = None,
+        threshold: float | None = None,
         positive: Any = None,
         ignore: Any = None,
         categorical: Any = None,
@@ -91,6 +100,10 @@ class RareClassifier(DecidingClassifier):
         self.metric = metric
         self.miss_cost = miss_cost
         self.false_alarm_cost = false_alarm_cost
+        self.recall = recall
+        self.precision = precision
+        self.flag_rate = flag_rate
+        self.threshold = threshold
         self.positive = positive
         self.ignore = ignore
         self.categorical = categorical
@@ -109,7 +122,7 @@ class RareClassifier(DecidingClassifier):
             X, self.ignore, self.categorical, sample_weight, groups, time
         )
         labels = read_labels(y, len(table), indicators=False)
-        goal = self._goal
+        goal = self.goal
         goal.check(len(labels.classes))
         positive = labels.positive(self.positive)
         held_out = np.full((len(table), len(labels.classes)), np.nan)
@@ -125,20 +138,22 @@ class RareClassifier(DecidingClassifier):
             )
         tested = np.flatnonzero(~np.isnan(log_odds[0]))
         held_out[rows[tested]] = shares = scorer.probabilities(log_odds[:, tested])
-        threshold = goal.threshold(
-            shares, labels.codes[tested], positive, design.take(tested).weights
-        )
+        threshold = goal.choose(shares, labels.codes[tested], positive, design.take(tested).weights)
         totals = np.bincount(labels.codes, design.weights)
         decisions = Decisions(
             labels.classes.tolist(), totals / totals.sum(), positive, threshold, goal
         )
         self.oof_probabilities_ = held_out
-        return self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
+        self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
+        self.importances_ = shuffle_importance(self.predict_proba, table, labels.codes == positive)
+        return self
 
     def _become(self, model: SavedModel, classes: np.ndarray) -> Self:
         record_columns(self, model.schema)
         self.left_out_, self.metadata_ = model.schema.left_out(_USED), model.metadata
         self._scorer: Scorer = model.scorer
+        shares = zip(model.schema.names, model.importances, strict=False)
+        self.importances_ = {name: share for name, share in shares if share}
         self.classes_, self.positive_ = classes, classes[model.decisions.positive]
         self.class_prior_, self.threshold_ = model.decisions.prior, model.decisions.threshold
         return self
@@ -166,32 +181,28 @@ class RareClassifier(DecidingClassifier):
 
         `metadata` is any further data that JSON can hold. By default it is `metadata_`.
         """
+        write_models(path, [self.to_saved(metadata)])
+
+    def to_saved(self, metadata: dict[str, Any] | None) -> SavedModel:
         check_is_fitted(self, "schema_")
         classes = self.classes_.tolist()
+        if self.classes_.dtype.kind in "Mm" or not isinstance(classes[0], str | int | float):
+            raise ValueError(
+                f"A saved model's classes must be text or numbers, unlike {self.classes_[0]!r}."
+            )
         decisions = Decisions(
-            classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self._goal
+            classes, self.class_prior_, classes.index(self.positive_), self.threshold_, self.goal
         )
         metadata = self.metadata_ if metadata is None else metadata
-        write_model(path, SavedModel(self.schema_, self._scorer, decisions, metadata))
+        shares = [self.importances_.get(name, 0.0) for name in self.schema_.names]
+        return SavedModel(self.schema_, self._scorer, decisions, metadata, shares)
 
-
-def load(path: PathLike) -> RareClassifier:
-    """Read a model that `RareClassifier.save` or `rareclass train` wrote.
-
-    Nothing in the file is run as code.
-
-    Raises
-    ------
-    ModelFileError
-        If the file is missing, damaged, foreign, too large, or of a newer format.
-    """
-    saved = read_model(path)
-    labels = saved.decisions.classes
-    classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
-    model = RareClassifier(
-        **asdict(saved.decisions.goal), positive=labels[saved.decisions.positive]
-    )
-    return model._become(saved, classes)
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> "RareClassifier":
+        labels = saved.decisions.classes
+        classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+        model = cls(**asdict(saved.decisions.goal), positive=labels[saved.decisions.positive])
+        return model._become(saved, classes)
 
 
 def _report_unused(schema: Schema) -> None:

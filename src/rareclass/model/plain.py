@@ -62,7 +62,9 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
             return text
     elif is_dataclass(kind) and isinstance(kind, type):
         hints = _annotations(kind).items()
-        return kind(**{name: from_plain(data[name], hint, attachments) for name, hint in hints})
+        # A field with a default may be absent, so that one can be added within a format.
+        given = [(name, hint) for name, hint in hints if name in data]
+        return kind(**{name: from_plain(data[name], hint, attachments) for name, hint in given})
     elif get_origin(kind) in (list, tuple):
         if isinstance(data, list):
             return get_origin(kind)(
@@ -81,7 +83,7 @@ def from_plain(data: Any, kind: Any, attachments: Attachments) -> Any:
 
 def _is(data: Any, kind: Any) -> bool:
     if is_dataclass(kind) and isinstance(kind, type):
-        return data["kind"] == kind.__name__
+        return isinstance(data, dict) and data["kind"] == kind.__name__
     if kind is float:
         return isinstance(data, int | float) and isfinite(data)
     return isinstance(data, str | int | NoneType if kind is Hashable else kind)

@@ -22,7 +22,7 @@ from rareclass.model.task import Sample, Task
 from rareclass.model.terms import learn_terms
 from rareclass.model.text_scores import fit_text_score
 from rareclass.model.values import Source, find_sources, read_values
-from rareclass.model.weighing import busy_members, weigh
+from rareclass.model.weighing import blend_out_of_fold, busy_members, weigh
 from rareclass.schema import TypedTable
 
 # These three count rare rows.
@@ -78,7 +78,8 @@ def fit_scorer(
     with progress("Fitting", _STAGES * len(codes)) as advance:
         for code in codes:
             is_rare = labels.codes == code
-            task = Task(is_rare, weights / weights[is_rare].mean(), folds, blocks, seed)
+            unit = np.bincount(is_rare, weights).min() / np.bincount(is_rare).min()
+            task = Task(is_rare, weights / unit, folds, blocks, seed)
             matrices = [matrix for _, matrix in texts]
             fitted.append(_fit_blend(task, sources, values, matrices, workers, advance))
     scorer = Scorer(sources, [terms for terms, _ in texts], [blend for blend, _ in fitted], rarest)
@@ -127,7 +128,7 @@ def _fit_blend(
     text_scores = [score for score, _ in texts]
     features = Features(plain, formulas, text_scores, prepared.bins, categories, final.level_bins)
     blend = Blend(features, list(members), list(members.values()), weights.tolist(), intercept)
-    return blend, weights @ held_out + intercept
+    return blend, blend_out_of_fold(held_out, sample, task.folds)
 
 
 def _run_pilot(task: Task, prepared: Prepared, workers: Workers) -> tuple[Floats, Floats]:

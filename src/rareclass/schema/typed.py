@@ -1,6 +1,7 @@
 """A table whose cells have been converted to their schema's roles."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.errors import CellError
 from rareclass._core.inputs import Input
-from rareclass.schema.schema import Schema
+from rareclass.schema.schema import MEASURED, Column, Role, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,42 @@ class TypedTable:
         column = self.numbers[:, [self.schema.measured.searchsorted(position)]]
         return (column.toarray() if self.is_sparse else column).ravel()
 
+    def cells(self, position: int) -> pd.Series:
+        """A column in the form in which a person would read it. Unused ones are empty."""
+        column = self.schema[position]
+        if position in self.codes:
+            names = np.array([*column.levels, "(unseen)", None], dtype=object)
+            return pd.Series(names[self.codes[position]], dtype=object)
+        if position in self.texts:
+            return self.texts[position].to_pandas()
+        if column.role not in MEASURED:
+            return pd.Series(np.nan, range(len(self)))
+        values = pd.Series(self.values(position))
+        if column.role is Role.NUMBER:
+            return values + column.origin
+        spans = pd.Series(np.rint(values.to_numpy() * 86_400).astype("timedelta64[s]"))
+        return spans + np.datetime64(0, "s") if column.role is Role.DATE else spans
+
     def levels(self, position: int) -> Integers:
         """Codes from 0: the schema's levels, then one for a gap, then one for all unseen levels."""
         codes, n_levels = self.codes[position], len(self.schema[position].levels)
         return np.where(codes < 0, n_levels, codes + (codes == n_levels))
+
+    def with_column(self, position: int, column: Column) -> "TypedTable":
+        """The same cells, with another entry in the schema."""
+        columns = self.schema.columns | {position: column}
+        return replace(self, schema=replace(self.schema, columns=columns))
+
+    def without(self, positions: Collection[int]) -> "TypedTable":
+        """With these columns ignored."""
+        ignored = {at: Column(self.schema.names[at], Role.IGNORED) for at in positions}
+        schema = replace(self.schema, columns=self.schema.columns | ignored)
+        numbers = self.numbers
+        if len(schema.measured) < numbers.shape[1]:
+            numbers = numbers.take(self.schema.measured.searchsorted(schema.measured), axis=1)
+        codes = {at: each for at, each in self.codes.items() if at not in ignored}
+        texts = {at: each for at, each in self.texts.items() if at not in ignored}
+        return TypedTable(schema, numbers, codes, texts)
 
     def take(self, rows: Integers) -> "TypedTable":
         return TypedTable(
