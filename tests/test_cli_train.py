@@ -142,3 +142,41 @@ def test_mistakes_end_with_a_message_and_change_nothing(run, saved, tmp_path, li
     with pytest.raises(SystemExit, match=problem):
         run(line.format(saved=saved))
     assert {path: path.read_bytes() for path in [saved, *tmp_path.iterdir()]} == before
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [
+        (lambda rows: rows.assign(size=np.nan), "'size'"),
+        (lambda rows: rows.assign(size=rows["size"] * 100), "'size'"),
+        (
+            lambda rows: pd.concat(
+                [rows, rows[["size", "speed"]].sum().to_frame().T.assign(ref="Total")]
+            ),
+            "line 3002 is a row of totals",
+        ),
+    ],
+)
+def test_a_broken_file_is_refused_unless_forced(run, saved, spoil, problem):
+    spoil(NEW.drop(columns="outcome")).to_csv("new.csv", index=False)
+    with pytest.raises(SystemExit, match=problem):
+        run(f"predict {saved} new.csv -o out.csv")
+    assert not Path("out.csv").exists()
+    run(f"predict {saved} new.csv -o out.csv --force")
+    assert pd.read_csv("out.csv")["probability"].notna().all()
+
+
+def test_python_reports_the_same_and_scores_all_the_same(saved):
+    model, spoilt = rareclass.load(saved), NEW.assign(size=NEW["size"] * 100)
+    assert [(each.column, each.is_broken) for each in model.check(spoilt)] == [("size", True)]
+    assert np.isfinite(model.predict_proba(spoilt)).all()
+    assert not model.check(NEW)
+
+
+def test_batches_of_any_size_give_one_output(run, saved):
+    outputs = []
+    for size in (10**6, 700):
+        scan = rareclass.tables.scan_table("new.csv", batch_rows=size)
+        rareclass.predict_file(rareclass.load(saved), scan, "out.csv", top=7, per="branch")
+        outputs.append(Path("out.csv").read_bytes())
+    assert outputs[0] == outputs[1]

@@ -1,15 +1,17 @@
 """`rareclass predict`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from rareclass.cli import options
 
 
 def predict(
     model: Path,
-    file: Path,
     /,
-    *,
+    *files: Annotated[Path, Parameter(name="FILE")],
     output: options.Output,
     scoring: options.Scoring = options.PLAINLY,
     reading: options.Reading = options.AS_FOUND,
@@ -20,8 +22,8 @@ def predict(
     ----------
     model
         A file from `rareclass train`.
-    file
-        The table of new rows. Its columns are matched by name. It is never changed.
+    files
+        The new rows: a file, a folder, or several files. Columns are matched by name.
     output
         The file to write: the new rows, with two more columns. Its name may choose a format.
     """
@@ -30,7 +32,7 @@ def predict(
     from rareclass.workflows.predicting import predict_file
 
     loaded = load(model)
-    table = reading.read(file, list(map(str, loaded.schema_.names)))
+    table = reading.scan(files, list(map(str, loaded.schema_.names)))
     done = predict_file(loaded, table, output, inputs=[model], **vars(scoring))
     say_promise(done.fits[0][0], has_threshold=scoring.top is None)
     say_scoring(done, loaded.positive_, output)

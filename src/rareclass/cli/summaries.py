@@ -112,7 +112,7 @@ def say_scoring(done: "Predicted", positive: Any, output: str) -> None:
     if len(done.fits) > 1:
         shares = [f"{count:,} as {fit.promise.rows}" for fit, count in done.fits]
         say(f"Scored {', and '.join(shares).replace('like these', 'like the training rows')}.")
-    for finding in done.findings:
+    for finding in done.findings[:5]:
         say(str(finding))
     total, flagged = counted(sum(done.counts.values()), "row"), done.counts[positive]
     say(f"Wrote {total} to {output}, {flagged:,} of them predicted {positive!r}.")

@@ -40,7 +40,7 @@ class Promise:
     drifting: list[str]  # columns of time along which the rate of the positive class moves
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     model: Any
     promise: Promise
