@@ -51,7 +51,8 @@ def find_shifts(
     suspects = find_suspects(tables, is_rare)
     if not suspects:
         return Shifts([], [])
-    probe, found = _Probe(tables[0], is_rare, design, seed), []
+    probe = _Probe(tables[0], is_rare, design, seed)
+    found: list[Shift] = []
     drifting = [
         each.name
         for each in suspects
