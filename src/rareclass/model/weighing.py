@@ -12,6 +12,7 @@ from rareclass.model.task import Sample
 _TOWARD_EQUAL, _TOWARD_UNIT_SCALE = 10.0, 1.0
 _LEAST_FACTOR = 0.01  # above 0, so that rows are ranked even if the folds found nothing
 _IDLE_SHARE = 0.08
+_CLEAR_GAIN = 10.0  # in log likelihood
 
 
 def weigh(log_odds: Floats, sample: Sample) -> tuple[Floats, float]:
@@ -44,8 +45,14 @@ def weigh(log_odds: Floats, sample: Sample) -> tuple[Floats, float]:
 
 
 def busy_members(log_odds: Floats, sample: Sample) -> list[int]:
-    """Those that get enough weight to be worth fitting and scoring."""
-    weights, _ = weigh(log_odds, sample)
+    """Those that get enough weight to be worth fitting and scoring.
+
+    All stay if the blend is not clearly better than chance, or only the lucky ones would be left.
+    """
+    weights, intercept = weigh(log_odds, sample)
+    chance = np.full(len(sample.rows), logit(np.average(sample.labels, weights=sample.weights)))
+    if sample.loss(chance) - sample.loss(weights @ log_odds + intercept) < _CLEAR_GAIN:
+        return list(range(len(weights)))
     return np.flatnonzero(weights >= _IDLE_SHARE * weights.sum()).tolist()
 
 
