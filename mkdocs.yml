@@ -17,6 +17,7 @@ nav:
       - diagnose.md
       - compare.md
       - decisions.md
+      - evaluate.md
       - figures.md
       - files.md
       - tables.md

@@ -11,6 +11,8 @@ _HOMES = {
     "Comparison": "study.results",
     "Dataset": "study.data",
     "Diagnosis": "diagnosis",
+    "Evaluation": "validation.result",
+    "Finding": "evaluation.drift",
     "GuidedUndersampler": "samplers.guided",
     "HerdingEnsembleClassifier": "classifiers.herding_ensemble",
     "HerdingUndersampler": "samplers.herding",
@@ -28,6 +30,8 @@ _HOMES = {
     "compare_files": "workflows.comparing",
     "diagnose": "diagnosis",
     "diagnose_file": "workflows.diagnosing",
+    "evaluate": "validation.evaluating",
+    "evaluate_file": "workflows.evaluating",
     "load": "model.trained",
     "minority_types": "diagnosis",
     "mutual_class_potential": "features.potential",
@@ -52,6 +56,10 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import Diagnosis as Diagnosis
     from rareclass.diagnosis import diagnose as diagnose
     from rareclass.diagnosis import minority_types as minority_types
+    from rareclass.evaluation.drift import Finding as Finding
+    from rareclass.validation.evaluating import evaluate as evaluate
+    from rareclass.validation.result import Evaluation as Evaluation
+    from rareclass.workflows.evaluating import evaluate_file as evaluate_file
     from rareclass.features.encoder import TableEncoder as TableEncoder
     from rareclass.features.potential import mutual_class_potential as mutual_class_potential
     from rareclass.model.classifier import RareClassifier as RareClassifier

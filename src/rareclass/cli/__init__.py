@@ -15,6 +15,7 @@ from rareclass import __version__
 from rareclass.cli.classify import classify
 from rareclass.cli.compare import compare
 from rareclass.cli.diagnose import diagnose
+from rareclass.cli.evaluate import evaluate
 from rareclass.cli.methods import methods
 from rareclass.cli.predict import predict
 from rareclass.cli.resample import resample
@@ -52,7 +53,7 @@ _COMMANDS: list[Callable[..., None]] = [
     diagnose,
     compare,
     classify,
-    resample,
+    evaluate, resample,
     methods,
 ]
 for place, command in enumerate(_COMMANDS):

@@ -37,8 +37,8 @@ class Design:
     def read(cls, n_rows: int, sample_weight: Any, groups: Any, time: Any) -> "Design":
         return cls(
             None if sample_weight is None else _read_weights(sample_weight, n_rows),
-            None if groups is None else _read_groups(_beside(groups, n_rows, "groups")),
-            None if time is None else _read_time(_beside(time, n_rows, "time")),
+            None if groups is None else _read_groups(read_beside(groups, n_rows, "groups")),
+            None if time is None else _read_time(read_beside(time, n_rows, "time")),
         )
 
     def take(self, rows: Integers) -> "Design":
@@ -61,7 +61,7 @@ class Design:
         return rows if self.weights is None else rows[self.weights[rows] > 0]
 
 
-def _beside(values: Any, n_rows: int, name: str) -> pd.Series:
+def read_beside(values: Any, n_rows: int, name: str) -> pd.Series:
     if (np.ndim(values) == 0 and not hasattr(values, "__len__")) or len(values) != n_rows:
         raise ValueError(f"{name} needs one value for each of the {n_rows} rows.")
     column = pd.Series(one_column(values, indicators=False))

@@ -4,7 +4,7 @@ A metric's variance comes from each row's influence on it, summed within groups,
 weights and for rows that belong together. For ROC AUC on plain rows this is DeLong's variance.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,6 +35,40 @@ class Scored:
     groups: Integers | None = None  # codes of the rows that are not independent of each other
     #: Multiplies each variance. Out-of-fold scores need over 1, as each row also trains models.
     inflation: float = 1.0
+    #: How many independent rows each entry stands for, if they were pooled. It has their weight.
+    counts: Floats | None = None
+
+    def pooled(self, cells: Integers) -> "Scored":
+        """One entry for each class in each cell, with its mean score. Groups cannot be pooled."""
+        keys = 2 * cells + self.is_positive
+        totals = np.bincount(keys, self.weights)
+        kept = np.flatnonzero(totals)
+        sums = np.bincount(keys, self.weights * self.scores)[kept]
+        squares, totals = np.bincount(keys, self.weights**2)[kept], totals[kept]
+        return Scored(kept % 2 == 1, sums / totals, totals, None, self.inflation, totals**2 / squares)
+
+    @cached_property
+    def ranked(self) -> "Scored":
+        """Fewer entries with the same ranking metrics, where the rows are plain.
+
+        The other rows between two positive scores all rank alike, so they can be counted. Sorting
+        each class's scores is several times faster than finding the order of all rows.
+        """
+        if self.groups is not None or self.counts is not None or np.ptp(self.weights):
+            return self
+        marks, hits = np.unique(self.scores[self.is_positive], return_counts=True)
+        others = np.sort(self.scores[~self.is_positive])
+        ends = [others.searchsorted(marks), others.searchsorted(marks, "right"), [0, len(others)]]
+        cuts = np.sort(np.concatenate(ends), kind="stable")
+        sizes = np.diff(cuts)
+        counts = np.append(hits, sizes[sizes > 0]).astype(np.float64)
+        return replace(
+            self,
+            is_positive=np.arange(len(counts)) < len(marks),
+            scores=np.append(marks, others[cuts[:-1][sizes > 0]]),
+            weights=counts * self.weights[0],
+            counts=counts,
+        )
 
     def share(self, is_hit: Mask, among: Mask) -> Estimate:
         """The weighted share of hits among some rows, such as recall among the positive ones."""
@@ -47,20 +81,25 @@ class Scored:
     def mean(self, values: Floats) -> Estimate:
         """The weighted mean of a value for each row, such as its squared error."""
         value = float(np.average(values, weights=self.weights))
-        error = self.error(self.weights * (values - value) / self.weights.sum())
-        margin = error * self._quantile(self._count(self.weights))
+        return self.around(value, self.weights * (values - value) / self.weights.sum())
+
+    def around(self, value: float, influence: Floats) -> Estimate:
+        """The symmetric interval of whatever has this influence from each row."""
+        margin = self.error(influence) * self._quantile(self._count(self.weights))
         return Estimate(value, value - margin, value + margin)
 
     def roc_auc(self) -> Estimate:
-        rarer = min(self._sides, key=self._count)
-        return self._bounded(*self.roc_auc_influence(), rarer, _RANKS_PER_ROW)
+        rows = self.ranked
+        rarer = min(rows._sides, key=rows._count)
+        return rows._bounded(*rows.roc_auc_influence(), rarer, _RANKS_PER_ROW)
 
     def average_precision(self) -> Estimate:
-        return self._bounded(*self.average_precision_influence(), self._sides[0])
+        rows = self.ranked
+        return rows._bounded(*rows.average_precision_influence(), rows._sides[0])
 
     def roc_auc_influence(self) -> tuple[float, Floats]:
         """The value, and how far each row moves it."""
-        ranks, hits, alarms = self._ranked
+        ranks, hits, alarms = self._places
         outranked = 1 - (alarms.cumsum() - alarms / 2) / alarms.sum()
         outranking = (hits.cumsum() - hits / 2) / hits.sum()
         value = float(hits @ outranked / hits.sum())
@@ -72,7 +111,7 @@ class Scored:
         return value, self.weights * own
 
     def average_precision_influence(self) -> tuple[float, Floats]:
-        ranks, hits, alarms = self._ranked
+        ranks, hits, alarms = self._places
         flagged = np.maximum((hits + alarms).cumsum(), np.finfo(float).tiny)
         precision = hits.cumsum() / flagged
         value = float(hits @ precision / hits.sum())
@@ -83,15 +122,14 @@ class Scored:
 
     def error(self, influence: Floats) -> float:
         """The standard error of whatever has this influence from each row."""
-        sums = self._by_group(influence)
-        return float(np.sqrt(self.inflation * (sums @ sums)))
+        return float(np.sqrt(self.inflation * self._squares(self._by_group(influence))))
 
     @cached_property
     def _sides(self) -> tuple[Floats, Floats]:
         return self.weights * self.is_positive, self.weights * ~self.is_positive
 
     @cached_property
-    def _ranked(self) -> tuple[Integers, Floats, Floats]:
+    def _places(self) -> tuple[Integers, Floats, Floats]:
         """Each row's place among the distinct scores, best first, and each class's weight there."""
         ranks = np.unique(-self.scores, return_inverse=True)[1]
         return ranks, np.bincount(ranks, self._sides[0]), np.bincount(ranks, self._sides[1])
@@ -99,10 +137,14 @@ class Scored:
     def _by_group(self, values: Floats) -> Floats:
         return values if self.groups is None else np.bincount(self.groups, values)
 
+    def _squares(self, values: Floats) -> float:
+        """The sum of squares over the rows, which share a pooled entry's value equally."""
+        return float(values @ (values if self.counts is None else values / self.counts))
+
     def _count(self, weights: Floats) -> float:
         """Kish's effective number of independent units."""
         totals = self._by_group(weights)
-        return float(totals.sum() ** 2 / (totals @ totals))
+        return float(totals.sum() ** 2 / self._squares(totals))
 
     def _quantile(self, n_units: float) -> float:
         """A few groups tell little about their own spread. Single rows have a known one."""
@@ -113,7 +155,7 @@ class Scored:
     ) -> Estimate:
         """Wilson's interval, on the number of independent trials that would give this variance."""
         n_units, spread = self._count(weights), value * (1 - value)
-        plain = self.inflation / (worth * weights.sum() ** 2 / (weights @ weights))
+        plain = self.inflation / (worth * weights.sum() ** 2 / self._squares(weights))
         if spread < 1e-12:
             per_trial = self.inflation / (worth * n_units)
         else:

@@ -4,6 +4,7 @@ Each function draws on `ax` and returns it. Without one, it makes a pyplot figur
 the axes, so give your own figure `layout="constrained"`.
 """
 
+from rareclass.plots._decisions import decision_curve
 from rareclass.plots._predictions import calibration, curves, precision_recall, roc
 from rareclass.plots._ranks import critical_difference, rank_scatter, win_tie_loss
 from rareclass.plots._rows import minority_types, potential, type_shares
@@ -13,6 +14,7 @@ __all__ = [
     "calibration",
     "critical_difference",
     "curves",
+    "decision_curve",
     "intervals",
     "minority_types",
     "potential",

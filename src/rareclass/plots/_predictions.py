@@ -13,6 +13,8 @@ from rareclass._core.arrays import Floats
 from rareclass._core.errors import suggest
 from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_share
+from rareclass.evaluation.intervals import Scored
+from rareclass.evaluation.reliability import calibration_curve
 from rareclass.plots import _style as style
 
 _TITLES = {
@@ -21,7 +23,6 @@ _TITLES = {
     "calibration": ("Predicted probability (square-root scales)", "Observed share"),
 }
 _MOST_STEPS = 1000
-_BINS = 10
 
 
 def roc(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = None) -> Axes:
@@ -60,7 +61,8 @@ def calibration(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = 
     for name, values in named.items():
         if values.min() < 0 or values.max() > 1:
             raise ValueError(f"Calibration needs probabilities, but {name!r} goes outside 0 to 1.")
-    traced = {name: _binned(truth, values) for name, values in named.items()}
+    weights = np.ones(len(truth))
+    traced = {name: calibration_curve(Scored(truth, each, weights))[:2] for name, each in named.items()}
     return curves("calibration", traced, rate=truth.mean(), ax=ax)
 
 
@@ -133,16 +135,6 @@ def _read(y: Any, scores: Any, positive: Any) -> tuple[np.ndarray, dict[Any, Flo
 
 def _scored(traced: dict[Any, Any], title: str, area: Callable[..., float]) -> dict[str, Any]:
     return {f"{name} ({title} {area(*curve):.3f})": curve for name, curve in traced.items()}
-
-
-def _binned(truth: np.ndarray, probabilities: Floats) -> tuple[Floats, Floats]:
-    """Bins of equal rows alone would lump all the few likely ones together, so weigh those up."""
-    weights = probabilities + (probabilities.mean() or 1)
-    levels = np.arange(1, _BINS) / _BINS
-    edges = np.quantile(probabilities, levels, method="inverted_cdf", weights=weights)
-    rows = pd.DataFrame({"predicted": probabilities, "observed": truth})
-    means = rows.groupby(np.searchsorted(edges, probabilities)).mean()
-    return means["predicted"].to_numpy(), means["observed"].to_numpy()
 
 
 def _path(name: Any, x: Any, y: Any) -> Floats:

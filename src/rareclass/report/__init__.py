@@ -1,4 +1,4 @@
-"""A diagnosis or a comparison as one HTML page that needs no network and no script."""
+"""A result as one HTML page that needs no network and no script."""
 
 from rareclass.report.pages import fragment, render, write
 

@@ -1,16 +1,24 @@
 """Fill in the templates."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rareclass.diagnosis import Diagnosis
-from rareclass.report import comparison, diagnosis
+from rareclass.report import comparison, diagnosis, evaluation
+from rareclass.report.outline import Outline
 from rareclass.study.results import Comparison
 from rareclass.tables.atomic import PathLike, replacing
+from rareclass.validation.result import Evaluation
 
+Result = Diagnosis | Comparison | Evaluation
+_OUTLINES: dict[type, Callable[[Any], Outline]] = {
+    Diagnosis: diagnosis.outline,
+    Comparison: comparison.outline,
+    Evaluation: evaluation.outline,
+}
 _TEMPLATES = Environment(
     loader=PackageLoader("rareclass.report"),
     autoescape=True,
@@ -20,17 +28,17 @@ _TEMPLATES = Environment(
 )
 
 
-def render(result: Diagnosis | Comparison) -> str:
-    """The whole page for a result of `rareclass.diagnose` or `rareclass.compare`."""
+def render(result: Result) -> str:
+    """The whole page for a result of `rareclass.diagnose`, `compare` or `evaluate`."""
     return _fill("page.html", result)
 
 
-def fragment(result: Diagnosis | Comparison) -> str:
+def fragment(result: Result) -> str:
     """The report as one element, for a notebook. Its styles reach nothing outside it."""
     return _fill("report.html", result)
 
 
-def write(result: Diagnosis | Comparison, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+def write(result: Result, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Write the page whole or not at all, and never over one of `inputs`."""
     page = render(result).encode(errors="backslashreplace")  # a file's name may not be UTF-8
     with replacing(path, inputs) as stream:
@@ -38,9 +46,8 @@ def write(result: Diagnosis | Comparison, path: PathLike, inputs: Iterable[PathL
 
 
 def _fill(template: str, result: Any) -> str:
-    if not isinstance(result, Diagnosis | Comparison):
-        raise TypeError(f"A report needs a Diagnosis or a Comparison, not {type(result).__name__}.")
-    report = (
-        diagnosis.outline(result) if isinstance(result, Diagnosis) else comparison.outline(result)
-    )
+    if type(result) not in _OUTLINES:
+        kinds = "an Evaluation, a Diagnosis or a Comparison"
+        raise TypeError(f"A report needs {kinds}, not {type(result).__name__}.")
+    report = _OUTLINES[type(result)](result)
     return _TEMPLATES.get_template(template).render(report=report, version=version("rareclass"))

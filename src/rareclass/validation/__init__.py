@@ -1,0 +1,1 @@
+"""Scores judged against true labels, overall and by subgroup."""
