@@ -57,9 +57,6 @@ if TYPE_CHECKING:
     from rareclass.diagnosis import diagnose as diagnose
     from rareclass.diagnosis import minority_types as minority_types
     from rareclass.evaluation.drift import Finding as Finding
-    from rareclass.validation.evaluating import evaluate as evaluate
-    from rareclass.validation.result import Evaluation as Evaluation
-    from rareclass.workflows.evaluating import evaluate_file as evaluate_file
     from rareclass.features.encoder import TableEncoder as TableEncoder
     from rareclass.features.potential import mutual_class_potential as mutual_class_potential
     from rareclass.model.classifier import RareClassifier as RareClassifier
@@ -74,9 +71,12 @@ if TYPE_CHECKING:
     from rareclass.study.data import Dataset as Dataset
     from rareclass.study.results import Comparison as Comparison
     from rareclass.study.store import stored_scores as stored_scores
+    from rareclass.validation.evaluating import evaluate as evaluate
+    from rareclass.validation.result import Evaluation as Evaluation
     from rareclass.workflows.classifying import classify_file as classify_file
     from rareclass.workflows.comparing import compare_files as compare_files
     from rareclass.workflows.diagnosing import diagnose_file as diagnose_file
+    from rareclass.workflows.evaluating import evaluate_file as evaluate_file
     from rareclass.workflows.predicting import predict_file as predict_file
     from rareclass.workflows.resampling import resample_file as resample_file
     from rareclass.workflows.training import train_file as train_file

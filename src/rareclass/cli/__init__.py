@@ -53,7 +53,8 @@ _COMMANDS: list[Callable[..., None]] = [
     diagnose,
     compare,
     classify,
-    evaluate, resample,
+    evaluate,
+    resample,
     methods,
 ]
 for place, command in enumerate(_COMMANDS):

@@ -45,7 +45,9 @@ class Scored:
         kept = np.flatnonzero(totals)
         sums = np.bincount(keys, self.weights * self.scores)[kept]
         squares, totals = np.bincount(keys, self.weights**2)[kept], totals[kept]
-        return Scored(kept % 2 == 1, sums / totals, totals, None, self.inflation, totals**2 / squares)
+        return Scored(
+            kept % 2 == 1, sums / totals, totals, None, self.inflation, totals**2 / squares
+        )
 
     @cached_property
     def ranked(self) -> "Scored":

@@ -32,7 +32,7 @@ class Performance:
 
 
 def measure(rows: Scored, is_flagged: Mask, risk: float | None) -> Performance:
-    """`risk` is the probability at which acting pays. It is None unless scores are probabilities."""
+    """`risk` is the probability at which acting pays. Other kinds of score have none."""
     n_rows, n_positive = len(is_flagged), int(np.count_nonzero(rows.is_positive))
     n_scarcer = min(n_positive, n_rows - n_positive)
     table, flags = _two_by_two(rows, is_flagged)

@@ -76,7 +76,9 @@ def calibration_curve(rows: Scored) -> Floats:
     """
     shares = rows.scores
     emphasis = rows.weights * (shares + (np.average(shares, weights=rows.weights) or 1))
-    edges = np.quantile(shares, np.arange(1, _BINS) / _BINS, method="inverted_cdf", weights=emphasis)
+    edges = np.quantile(
+        shares, np.arange(1, _BINS) / _BINS, method="inverted_cdf", weights=emphasis
+    )
     bins = np.searchsorted(edges, shares)
     members = (bins == each for each in np.unique(bins))
     return np.transpose(

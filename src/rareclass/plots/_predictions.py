@@ -62,7 +62,9 @@ def calibration(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = 
         if values.min() < 0 or values.max() > 1:
             raise ValueError(f"Calibration needs probabilities, but {name!r} goes outside 0 to 1.")
     weights = np.ones(len(truth))
-    traced = {name: calibration_curve(Scored(truth, each, weights))[:2] for name, each in named.items()}
+    traced = {
+        name: calibration_curve(Scored(truth, each, weights))[:2] for name, each in named.items()
+    }
     return curves("calibration", traced, rate=truth.mean(), ax=ax)
 
 

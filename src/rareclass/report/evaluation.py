@@ -54,7 +54,9 @@ def _ranking_pictures(found: Evaluation) -> list[Picture]:
     precision = f"Precision against recall. {_stated(found, 'average_precision')}."
     return [
         Picture.of(roc, _HEIGHT, draw, "roc", (1 - shares["specificity"], shares["sensitivity"])),
-        Picture.of(precision, _HEIGHT, draw, "precision_recall", (shares["sensitivity"], shares["ppv"])),
+        Picture.of(
+            precision, _HEIGHT, draw, "precision_recall", (shares["sensitivity"], shares["ppv"])
+        ),
     ]
 
 
@@ -66,10 +68,12 @@ def _risk_pictures(found: Evaluation) -> list[Picture]:
     reach = max(np.quantile(rows.scores[rows.is_positive], 0.9), 1.5 * risk, 2 * rate)
     risks = np.linspace(0, min(reach, 0.99), _RISKS)
     calibration = (
-        "Calibration, with 95% intervals. Points under the diagonal are risks that were overstated. "
+        "Calibration, with 95% intervals. Under the diagonal, risks were overstated. "
         f"{_stated(found, 'calibration_slope')}."
     )
-    decisions = "Decision curve. The scores help at the risks where their line lies above both others."
+    decisions = (
+        "Decision curve. The scores help at the risks where their line lies above both others."
+    )
     benefits = net_benefits(rows, risks)
     return [
         Picture.of(calibration, _HEIGHT, _draw_calibration, calibration_curve(rows), rate),
@@ -100,10 +104,12 @@ def _subgroup_pictures(found: Evaluation) -> list[Picture]:
         title, is_intercept = METRICS[name].title, name == "calibration_intercept"
         caption = f"{title} by subgroup, with 95% intervals."
         caption += " Left of the line, risks were overstated." * is_intercept
-        caption += f" The tables also have the {hidden:,} with the fewest cases." * bool(hidden)
+        caption += f" Not drawn, for few cases: {hidden:,}." * bool(hidden)
         options = {"highlight": "All rows", "reference": 0 if is_intercept else estimates[-1].value}
         height = 1 + 0.24 * len(table)
-        pictures.append(Picture.of(caption, height, plots.intervals, table, xlabel=title, **options))
+        pictures.append(
+            Picture.of(caption, height, plots.intervals, table, xlabel=title, **options)
+        )
     return pictures
 
 
@@ -116,10 +122,11 @@ def _methods(found: Evaluation) -> list[str]:
     ]
     if found.are_probabilities:
         points += [
-            "The calibration slope is that of a logistic regression of the outcome on the predicted "
-            "log odds. The intercept is fitted with the slope held at 1. Both have sandwich errors.",
-            "Net benefit is the share of rows that are flagged cases, less the share that are false "
-            "alarms times the odds of the stated risk.",
+            "The calibration slope is that of a logistic regression of the outcome on the "
+            "predicted log odds. The intercept is fitted with the slope held at 1. Both have "
+            "sandwich standard errors.",
+            "Net benefit is the share of rows that are flagged cases, less the share that are "
+            "false alarms times the odds of the stated risk.",
         ]
     if found.subgroups:
         points.append(

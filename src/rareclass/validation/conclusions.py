@@ -17,7 +17,7 @@ def overview(found: Facts) -> list[str]:
     auc, form = found.metrics["roc_auc"], METRICS["roc_auc"]
     first = (
         f"ROC AUC is {form.value(auc)} (95% interval {form.interval(auc)}) on "
-        f"{counted(found.n_rows, 'row')}, with {counted(found.n_positive, 'case')} of "
+        f"{counted(found.n_rows, 'row')}, with {counted(found.n_positive, 'case')} of class "
         f"{quoted(found.positive)}."
     )
     if auc.low <= 0.5 <= auc.high:
@@ -47,7 +47,9 @@ def basis(found: Facts) -> str:
     """Which rows count, and how they were flagged."""
     sentences = [_flagging(found)]
     if (risk := found.decision.risk) is not None:
-        sentences.append(f"Net benefit takes acting to pay from a risk of {exact_percent(risk)} up.")
+        sentences.append(
+            f"Net benefit takes acting to pay from a risk of {exact_percent(risk)} up."
+        )
     if found.n_skipped:
         sentences.append(f"Skipped {counted(found.n_skipped, 'row')} with no score.")
     if found.is_weighted:
@@ -76,7 +78,9 @@ def _at_threshold(found: Facts) -> str:
         how = f"At a threshold of {significant(found.threshold, 4)}"
     if not shares["flag_rate"]:
         return f"{how}, no row is flagged."
-    flagged, caught, right = (exact_percent(shares[name]) for name in ("flag_rate", "sensitivity", "ppv"))
+    flagged, caught, right = (
+        exact_percent(shares[name]) for name in ("flag_rate", "sensitivity", "ppv")
+    )
     return (
         f"{how}, {flagged} of the rows are flagged. They hold {caught} of the cases, and {right} "
         "of them are cases."
@@ -85,7 +89,8 @@ def _at_threshold(found: Facts) -> str:
 
 def _calibration(found: Facts) -> str:
     if not found.are_probabilities:
-        return "The scores are not probabilities, so there is no Brier score, calibration or net benefit."
+        return ("The scores are not probabilities, so there is no Brier score, calibration or "
+"net benefit.")
     slope, intercept = (found.metrics[f"calibration_{name}"] for name in ("slope", "intercept"))
     if np.isnan(intercept.value):
         return "The cases are too few to judge whether the probabilities come true."
@@ -96,7 +101,8 @@ def _calibration(found: Facts) -> str:
         "too close together": slope.low > 1,
     }
     mean = exact_percent(float(np.average(found.rows.scores, weights=found.rows.weights)))
-    rates = f"They predict a rate of {mean}, and {exact_percent(found.metrics['rate'].value)} came true."
+    observed = exact_percent(found.metrics["rate"].value)
+    rates = f"They predict a rate of {mean}, and {observed} came true."
     if clear := [fault for fault, holds in faults.items() if holds]:
         return f"The probabilities are {' and '.join(clear)}. {rates}"
     return f"The probabilities show no clear miscalibration. {rates}"

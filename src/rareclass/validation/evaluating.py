@@ -14,6 +14,8 @@ from rareclass._core.wording import counted, quoted
 from rareclass.evaluation.folds import Design, read_beside
 from rareclass.evaluation.intervals import Scored
 from rareclass.evaluation.performance import Performance, measure
+from rareclass.schema import TypedTable
+from rareclass.schema.converting import find_columns
 from rareclass.schema.raw import RawTable
 from rareclass.validation.facts import Decision
 from rareclass.validation.result import Evaluation
@@ -88,7 +90,9 @@ def evaluate(
 
     are_probabilities = _are_probabilities(rows)
     if threshold is not None and are_probabilities and not 0 <= threshold <= 1:
-        raise ValueError(f"The scores are probabilities, so a threshold of {threshold:g} is outside 0 to 1.")
+        raise ValueError(
+            f"The scores are probabilities, so a threshold of {threshold:g} is outside 0 to 1."
+        )
     is_flagged, decision = _decide(rows, said, kept, threshold, are_probabilities)
     overall = measure(rows, is_flagged, decision.risk)
     parts = {} if by is None else _by_subgroup(rows, is_flagged, decision, by.iloc[kept])
@@ -120,6 +124,8 @@ def _column(X: Any, given: Any) -> Any:
         raise ValueError(f"{given!r} names a column, but there is no X. Give its values instead.")
     if isinstance(X, RawTable):
         return X.frame([given]).iloc[:, 0]
+    if isinstance(X, TypedTable):
+        return X.cells(*find_columns([given], X.schema.names)).rename(given)
     source = read_input(X)
     return source.column(*source.positions([given], "evaluate")).rename(given)
 

@@ -1,10 +1,9 @@
 """Each metric's title and meaning, and the way that its value is written."""
 
 from collections.abc import Callable
-from math import ceil, isnan, log10
+from math import ceil, floor, isnan, log10
 from typing import NamedTuple
 
-from rareclass._core.wording import significant
 from rareclass.evaluation.intervals import Estimate
 
 
@@ -16,7 +15,8 @@ def exact_percent(share: float) -> str:
 
 
 def _small(value: float) -> str:
-    return f"{value:.3f}" if abs(value) >= 0.1 else significant(value, 3)
+    """With three significant digits, however small it is."""
+    return f"{value:z.{max(3, 2 - floor(log10(abs(value)))) if abs(value) > 1e-12 else 3}f}"
 
 
 class Metric(NamedTuple):
@@ -41,10 +41,10 @@ METRICS = {
     "flag_rate": Metric("Flag rate", "rows that are flagged", exact_percent),
     "sensitivity": Metric("Sensitivity", "cases flagged (recall)", exact_percent),
     "specificity": Metric("Specificity", "other rows not flagged", exact_percent),
-    "ppv": Metric("PPV", "flags that are right (precision)", exact_percent),
-    "npv": Metric("NPV", "unflagged rows that are no case", exact_percent),
+    "ppv": Metric("PPV", "flags that hit (precision)", exact_percent),
+    "npv": Metric("NPV", "non-flags that are right", exact_percent),
     "lift": Metric("Lift", "PPV over the rate", "{:,.2f}".format),
-    "net_benefit": Metric("Net benefit", "cases found, net, for each row", _small),
+    "net_benefit": Metric("Net benefit", "net cases found per row", _small),
     "brier": Metric("Brier score", "squared error, 0 at best", _small),
     "calibration_slope": Metric("Calibration slope", "1 at best", "{:z.2f}".format),
     "calibration_intercept": Metric("Calibration intercept", "0 at best", "{:z.2f}".format),

@@ -73,7 +73,9 @@ class Evaluation(Facts, Reportable):
             "findings": self.findings
             and [asdict(each) | {"column": str(each.column)} for each in self.findings],
             "by": self.by,
-            "subgroups": [{"name": name} | _plain_part(each) for name, each in self.subgroups.items()],
+            "subgroups": [
+                {"name": name} | _plain_part(each) for name, each in self.subgroups.items()
+            ],
         }
 
     def __repr__(self) -> str:

@@ -74,7 +74,8 @@ def _values(column: pd.Series) -> tuple[Integers, list[str]]:
         kept = sorted(largest, key=lambda code: column.cat.categories.get_loc(levels[code]))
     else:  # "site 2" comes before "site 10"
         kept = sorted(
-            largest, key=lambda code: re.sub(r"\d+", lambda n: n[0].zfill(20), texts[code].casefold())
+            largest,
+            key=lambda code: re.sub(r"\d+", lambda n: n[0].zfill(20), texts[code].casefold()),
         )
     places = np.append(np.full(len(levels), len(kept)), -1)
     places[kept] = np.arange(len(kept))

@@ -37,7 +37,9 @@ def promise(found: Facts) -> list[Section]:
         if name in found.promised
     ]
     note = "PPV, average precision and the Brier score also move with the rate of cases."
-    return [Section("Against training's promise", note, ("", "Promised", "Now", ""), rows)] * bool(rows)
+    return [Section("Against training's promise", note, ("", "Promised", "Now", ""), rows)] * bool(
+        rows
+    )
 
 
 def drift(found: Facts) -> list[Section]:
@@ -71,8 +73,8 @@ def by_subgroup(found: Facts, most: int) -> list[Section]:
         note = "95% intervals are in brackets."
         if any(part.is_rough for part in found.subgroups.values()):
             note += (
-                f" A star marks a subgroup with fewer than {FEW_ROWS} rows of a class, whose figures"
-                " are rough. A dash is a figure that its rows cannot give."
+                f" A star marks a subgroup with fewer than {FEW_ROWS} rows of a class, whose "
+                "figures are rough. A dash is a figure that its rows cannot give."
             )
         heading = f"{title} by {quoted(found.by)}"
         sections.append(Section.cut(heading, note * is_first, header, rows, most))

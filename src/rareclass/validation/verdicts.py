@@ -74,7 +74,9 @@ def _flags(predicted: Any, classes: list[Any], positive: int, is_scored: Mask) -
     places = np.append(positions_among(levels, classes), -1)[codes]
     # A model may know a class that these rows lack, so only a column of no known class is wrong.
     if (is_blank := (places < 0) & is_scored).any():
-        raise CellError("a missing class", getattr(column, "name", "predicted"), int(is_blank.argmax()))
+        raise CellError(
+            "a missing class", getattr(column, "name", "predicted"), int(is_blank.argmax())
+        )
     if (places[is_scored] == len(classes)).all():
         raise ValueError(
             f"The predicted classes, {shown(levels.tolist())}, are not the labels {shown(classes)}."
