@@ -41,10 +41,10 @@ class Scored:
     def pooled(self, cells: Integers) -> "Scored":
         """One entry for each class in each cell, with its mean score. Groups cannot be pooled."""
         keys = 2 * cells + self.is_positive
-        totals = np.bincount(keys, self.weights)
+        totals = _sums(keys, self.weights)
         kept = np.flatnonzero(totals)
-        sums = np.bincount(keys, self.weights * self.scores)[kept]
-        squares, totals = np.bincount(keys, self.weights**2)[kept], totals[kept]
+        sums = _sums(keys, self.weights * self.scores)[kept]
+        squares, totals = _sums(keys, self.weights**2)[kept], totals[kept]
         return Scored(
             kept % 2 == 1, sums / totals, totals, None, self.inflation, totals**2 / squares
         )
@@ -60,8 +60,8 @@ class Scored:
             return self
         marks, hits = np.unique(self.scores[self.is_positive], return_counts=True)
         others = np.sort(self.scores[~self.is_positive])
-        ends = [others.searchsorted(marks), others.searchsorted(marks, "right"), [0, len(others)]]
-        cuts = np.sort(np.concatenate(ends), kind="stable")
+        ends = [others.searchsorted(marks), others.searchsorted(marks, "right")]
+        cuts = np.append(0, np.append(np.column_stack(ends), len(others)))
         sizes = np.diff(cuts)
         counts = np.append(hits, sizes[sizes > 0]).astype(np.float64)
         return replace(
@@ -134,10 +134,10 @@ class Scored:
     def _places(self) -> tuple[Integers, Floats, Floats]:
         """Each row's place among the distinct scores, best first, and each class's weight there."""
         ranks = np.unique(-self.scores, return_inverse=True)[1]
-        return ranks, np.bincount(ranks, self._sides[0]), np.bincount(ranks, self._sides[1])
+        return ranks, _sums(ranks, self._sides[0]), _sums(ranks, self._sides[1])
 
     def _by_group(self, values: Floats) -> Floats:
-        return values if self.groups is None else np.bincount(self.groups, values)
+        return values if self.groups is None else _sums(self.groups, values)
 
     def _squares(self, values: Floats) -> float:
         """The sum of squares over the rows, which share a pooled entry's value equally."""
@@ -168,3 +168,7 @@ class Scored:
         centre = (value + step / 2) / (1 + step)
         margin = np.sqrt(max(spread, 0) * step + step**2 / 4) / (1 + step)
         return Estimate(float(value), max(0.0, centre - margin), min(1.0, centre + margin))
+
+
+def _sums(keys: Integers, values: Floats) -> Floats:
+    return np.asarray(np.bincount(keys, values), np.float64)

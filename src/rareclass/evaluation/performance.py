@@ -47,10 +47,10 @@ def measure(rows: Scored, is_flagged: Mask, risk: float | None) -> Performance:
         "ppv": table.share(truth, among=flags),
         "npv": table.share(~truth, among=~flags),
     }
-    n_hits = np.count_nonzero(is_flagged & rows.is_positive)
+    n_hits = int(np.count_nonzero(is_flagged & rows.is_positive))
     found["lift"] = _lift(table, flags, found, n_hits) if n_scarcer else UNKNOWN
     if risk is not None:
-        benefit = table.mean(flags * np.where(truth, 1, -risk / (1 - risk)))
+        benefit = table.mean(np.where(flags, np.where(truth, 1, -risk / (1 - risk)), 0.0))
         brier = rows.mean((rows.scores - rows.is_positive) ** 2)
         if n_scarcer < FEW_ROWS:
             benefit, brier = (_widened(each, found["rate"]) for each in (benefit, brier))

@@ -56,7 +56,7 @@ def _first_coefficient(rows: Scored, terms: Floats, offset: Floats) -> Estimate:
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         margins = coefficients @ terms + offset
         value = weights @ np.logaddexp(0, np.where(truth, -margins, margins))
-        return value, terms @ (weights * (expit(margins) - truth))
+        return float(value), terms @ (weights * (expit(margins) - truth))
 
     def curvature(coefficients: Floats) -> Floats:
         fitted = expit(coefficients @ terms + offset)

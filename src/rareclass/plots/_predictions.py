@@ -62,9 +62,8 @@ def calibration(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = 
         if values.min() < 0 or values.max() > 1:
             raise ValueError(f"Calibration needs probabilities, but {name!r} goes outside 0 to 1.")
     weights = np.ones(len(truth))
-    traced = {
-        name: calibration_curve(Scored(truth, each, weights))[:2] for name, each in named.items()
-    }
+    binned = {name: calibration_curve(Scored(truth, each, weights)) for name, each in named.items()}
+    traced = {name: (curve[0], curve[1]) for name, curve in binned.items()}
     return curves("calibration", traced, rate=truth.mean(), ax=ax)
 
 

@@ -32,8 +32,8 @@ def described(table: TypedTable) -> TypedTable:
         summaries = np.fmin.reduce(numbers), np.fmax.reduce(numbers), *shares
         magnitudes = np.where(sample == 0, np.nan, abs(sample))
         facts = np.transpose(summaries), _quantiles(sample), _quantiles(magnitudes)
-        for at, *own in zip(schema.measured.tolist(), *facts, strict=True):
-            columns[at] = _with_range(schema[at], len(table), *own)
+        for at, summary, quantiles, sizes in zip(schema.measured.tolist(), *facts, strict=True):
+            columns[at] = _with_range(schema[at], len(table), summary, quantiles, sizes)
     result = replace(schema, columns=columns)
     if len(result.measured) < len(schema.measured):
         numbers = numbers.take(schema.measured.searchsorted(result.measured), axis=1)

@@ -89,8 +89,10 @@ def _at_threshold(found: Facts) -> str:
 
 def _calibration(found: Facts) -> str:
     if not found.are_probabilities:
-        return ("The scores are not probabilities, so there is no Brier score, calibration or "
-"net benefit.")
+        return (
+            "The scores are not probabilities, so there is no Brier score, calibration or "
+            "net benefit."
+        )
     slope, intercept = (found.metrics[f"calibration_{name}"] for name in ("slope", "intercept"))
     if np.isnan(intercept.value):
         return "The cases are too few to judge whether the probabilities come true."
