@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pandas as pd
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from imblearn import FunctionSampler
 from plain import blobs
 
@@ -84,6 +84,15 @@ def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(dask, tmp_pat
         wait_for_one_worker(client)
         (plugins,) = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
     assert not any("rareclass" in name for name in plugins)
+
+
+def test_an_adaptive_cluster_starts_without_workers():
+    options = {"methods": "rus", "classifiers": "nb", "cv": 2}
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **local) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="200ms")
+        remote = compare(X, Y, scheduler=adaptive.scheduler_address, **options)
+    assert remote.table().equals(compare(X, Y, n_jobs=1, **options).table())
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

@@ -16,7 +16,7 @@ _MOSTLY = 0.9
 
 
 def resample(
-    file: Path,
+    files: list[Path],
     /,
     *,
     output: Annotated[str, Parameter(name=["--output", "-o"])],
@@ -24,6 +24,7 @@ def resample(
     method: str = DEFAULT_METHOD,
     ratio: float | None = None,
     gamma: float | None = None,
+    weight_column: str | None = None,
     seed: Seed = 0,
     ignore: Ignore = (),
     categorical: Categorical = (),
@@ -35,8 +36,9 @@ def resample(
 
     Parameters
     ----------
-    file
-        The table to read. It is never changed.
+    files
+        The table to read: a file, several, a folder, a pattern, or - for standard input. It is
+        never changed. With rus, guided or herding it may be larger than memory.
     output
         The file to write, in the input's format unless its name ends with .csv, .xlsx or .parquet.
     method
@@ -45,8 +47,11 @@ def resample(
         The share of the gap between classes to close, from 0 to 1. By default, all of it.
     gamma
         For rbu and rbo, the spread of each row's influence, in standard deviations (0.05).
+    weight_column
+        Add a column of this name, with weights that undo the undersampling. The method guided
+        always adds one, by default sample_weight.
     """
-    table = reading.read(file, target)
+    table = reading.scan(files, target)
 
     from rareclass.workflows.resampling import resample_file
 
@@ -57,6 +62,7 @@ def resample(
         method=method,
         ignore=ignore,
         categorical=categorical,
+        weight_column=weight_column,
         ratio=ratio,
         gamma=gamma,
         random_state=seed,
@@ -80,4 +86,6 @@ def _report(result: "Resampled", output: str) -> None:
     if n_new := result.n_new:
         copies = result.copy_fraction
         say(f"The last {n_new:,} rows are new. {copies:.0%} of them are copies of real rows.")
+    if name := result.weight_column:
+        say(f"The column {name!r} has weights that undo the sampling. Fit with them, not on them.")
     say(f"Wrote {sum(result.after.values()):,} rows to {output}")

@@ -9,6 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from rareclass._core.progress import announce
 from rareclass.study.data import Prepared
 from rareclass.study.evaluate import Finished, evaluate
 from rareclass.study.fingerprint import code_version
@@ -20,7 +21,6 @@ except ModuleNotFoundError as error:
     raise ValueError("A scheduler needs Dask: pip install 'rareclass[dask]'") from error
 
 _CONNECTING = 10  # seconds
-_AWAITING_WORKERS = 60
 
 
 class _Data(distributed.WorkerPlugin):
@@ -61,7 +61,6 @@ def on_cluster(
             if not isinstance(scheduler, distributed.Client):
                 client = distributed.Client(scheduler, timeout=_CONNECTING, set_as_default=False)
                 stack.callback(_close, client)
-            client.wait_for_workers(1, timeout=_AWAITING_WORKERS)
             stack.callback(_release, client, name, futures)
             client.register_plugin(_Data(data), name=name)
         except (OSError, ImportError, ValueError) as error:
@@ -69,9 +68,17 @@ def on_cluster(
         try:
             calls = [partial(_work, name, at, task) for at, task in enumerate(tasks)]
             futures += client.map(operator.call, calls, key=name, pure=False)
+            # An adaptive cluster starts workers only once it has tasks, so they are sent first.
+            if not client.nthreads():
+                announce("The Dask cluster has no workers yet. Waiting for one to join.")
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield future.result()
-        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+        except (
+            distributed.KilledWorker,
+            distributed.CancelledError,
+            OSError,
+            ImportError,
+        ) as error:
             raise ValueError(f"The Dask cluster did not finish the study: {error}") from error
 
 

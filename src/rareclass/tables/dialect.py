@@ -153,6 +153,10 @@ class Dialect:
     def fields(self, values: pa.Array, openings: pa.Array | str = "") -> pa.Array:
         """`values` as raw fields that open in these ways, and with a quote if they need one."""
         quote, values = self.quote, values.cast(pa.large_string())
+        if isinstance(openings, str) and quote not in openings:
+            text = whole_text(values)  # One search of it all is much quicker than one for each.
+            if not any(mark in text for mark in (quote, self.separator, "\r", "\n")):
+                return concatenate(openings, values) if openings else values
         needs_quotes = ~matches(values, rf"[^{quote}{self._separator}\r\n]*")
         is_quoted = pc.or_(pc.ends_with(openings, quote), needs_quotes)
         quoted = concatenate(quote, pc.replace_substring(values, quote, quote * 2), quote)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from rareclass._core.errors import TableError
-from rareclass.tables.files import InputFile
+from rareclass.tables.files import InputFile, title_of
 from rareclass.tables.formats import open_reader
 from rareclass.tables.header import HeaderChoice
+from rareclass.tables.memory import check_memory
 from rareclass.tables.paths import PathLike, anchored, find_files
 from rareclass.tables.scan import BATCH_ROWS, Scan
 from rareclass.tables.table import Origin, Table
@@ -53,6 +54,8 @@ def read_table(
         If the file cannot be read as a table. The message names the cause.
     """
     scan = _open(path, decimal, dates, encoding, sheet, header, target, is_held=True)
+    advice = "Take a sample first, as `rareclass resample --method guided` does."
+    check_memory(scan.n_bytes, f"Reading {title_of(scan.path)}", advice)
     return scan.read()
 
 
@@ -106,6 +109,6 @@ def _open(
     choose_header = HeaderChoice(header, [target] if isinstance(target, str) else target or ())
     files = [InputFile(path, keys, is_held) for path, keys in find_files(given).items()]
     reader = open_reader(files, encoding, sheet, choose_header)
-    titles = [file.title for file in reader.files]
-    origin = Origin(given[0], [anchored(each) for each in given], titles, decimal, dates)
-    return Scan(reader, origin, choose_header, batch_rows)
+    found = [file.path for file in reader.files]
+    origin = Origin(given[0], [anchored(each) for each in given], found, decimal, dates)
+    return Scan(reader, origin, choose_header, reader.files[0].is_gzipped, batch_rows)

@@ -41,14 +41,29 @@ class Scan:
     """
 
     def __init__(
-        self, reader: Reader, origin: Origin, choose_header: HeaderChoice, batch_rows: int
+        self,
+        reader: Reader,
+        origin: Origin,
+        choose_header: HeaderChoice,
+        is_gzipped: bool,
+        batch_rows: int,
     ) -> None:
         self._reader, self._origin, self._choose_header = reader, origin, choose_header
-        self._batch_rows = reader.most_rows if isinstance(reader, HeldReader) else batch_rows
+        self._batch_rows = (
+            max(1, reader.most_rows) if isinstance(reader, HeldReader) else batch_rows
+        )
+        self._is_gzipped = is_gzipped
         self._head = self._table(reader.head())
-        self.path, self.paths = origin.path, [file.path for file in reader.files]
+        self.path, self.paths = origin.path, list(origin.files)
         self.names, self.target = self._head.names, self._head.target
         self.most_rows, self.n_bytes = reader.most_rows, reader.n_bytes
+
+    @classmethod
+    def of(cls, table: Table) -> "Scan":
+        """A table in memory, as a scan of one batch."""
+        source = table.source
+        reader, header = HeldReader(source, [], table.files), HeaderChoice(source.has_header)
+        return cls(reader, table.origin, header, source.is_gzipped, len(table))
 
     def __contains__(self, name: str) -> bool:
         return name in self._head
@@ -150,7 +165,7 @@ class Scan:
     def _table(self, chunk: Chunk, start: int = 0) -> Table:
         source = replace(
             self._reader.source(chunk),
-            is_gzipped=self._reader.files[0].is_gzipped,
+            is_gzipped=self._is_gzipped,
             has_header=self._choose_header.has_header,
         )
         return Table(self._origin, source, chunk.files, start)

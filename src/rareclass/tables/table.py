@@ -32,8 +32,7 @@ class Origin:
     path: Path
     #: The files, folders and patterns that were named, as absolute paths.
     inputs: Sequence[Path]
-    #: The titles of the files.
-    files: Sequence[str]
+    files: Sequence[Path]
     decimal: str | None
     dates: str | None
 
@@ -258,5 +257,5 @@ class Table(RawTable):
 
     def error_at(self, name: str, row: int, problem: str) -> TableError:
         """An error that names the file, the column, and the line of the row at this position."""
-        file = self.origin.files[self.files[row]]
+        file = title_of(self.origin.files[self.files[row]])
         return TableError(f"{file}, {self.unit} {self.line(row)}, column {name!r}: {problem}")

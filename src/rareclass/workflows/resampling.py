@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from rareclass._core.arrays import Integers
+from rareclass._core.parameters import check_share
 from rareclass.study.methods import DEFAULT_METHOD, find_method
-from rareclass.tables import Table, TableError
+from rareclass.tables import Scan, Table
+from rareclass.tables.memory import check_memory
 from rareclass.workflows.labelled import Labelled
+from rareclass.workflows.scanned import Columns, ScannedLabels
+from rareclass.workflows.selection import Selection, is_large, working_bytes
+from rareclass.workflows.weights import WeightColumn
 
 
 @dataclass(frozen=True)
@@ -22,24 +29,27 @@ class Resampled:
     copy_fraction: float  # the share of them that, as written, equal a real row
     left_out: dict[str, str] | None  # the reason, by column; None if no distances were used
     similar_labels: list[tuple[str, str]]  # pairs that may be one class
-    sampler: Any
+    sampler: Any  # for a table that was streamed, it has only the kept rows and their weights
+    weight_column: str | None = None
 
 
 def resample_file(
-    table: Table,
+    table: Table | Scan,
     output: str | PathLike[str],
     *,
     target: str | None = None,
     method: str = DEFAULT_METHOD,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    weight_column: str | None = None,
     **parameters: Any,
 ) -> Resampled:
-    """Resample a table from `rareclass.tables.read_table`, and write it in its own format.
+    """Resample a table from `read_table` or `scan_table`, and write it in its own format.
 
     Parameters
     ----------
-    table : Table
+    table : Table or Scan
+        The methods `rus`, `guided` and `herding` take a scan of any size.
     output : path
         Written whole or not at all. It replaces an earlier output, but never the input.
     target : str, optional
@@ -47,18 +57,42 @@ def resample_file(
     method : str
         A name from `rareclass methods`.
     ignore, categorical : lists of column names
+    weight_column : str, optional
+        The name of a column for the weights that undo undersampling. `guided` always writes one,
+        by default `sample_weight`.
     **parameters
         For the sampler, such as `ratio`, `gamma` and `random_state`.
     """
-    table.check_output(output)
-    data = Labelled.of(table, target, ignore, categorical)
-    sampler = find_method(method).build(**parameters)
-    is_blind = getattr(sampler, "is_blind", False)
+    scan = Scan.of(table) if isinstance(table, Table) else table
+    scan.check_output(output)
+    columns, chosen = Columns.of(scan, target, ignore, categorical), find_method(method)
+    weights = WeightColumn.of(scan, columns, chosen, weight_column)
+    parameters = {name: value for name, value in parameters.items() if value is not None}
+    if chosen.name == "rus" and parameters.keys() <= {"ratio", "random_state"}:
+        return _stream(scan, output, columns, weights, chosen.name, None, parameters)
+    sampler = chosen.build(**parameters)
+    if isinstance(table, Scan):
+        can_stream = chosen.name in ("guided", "herding") and "sampling_strategy" not in parameters
+        if can_stream and is_large(scan):
+            return _stream(scan, output, columns, weights, chosen.name, sampler, parameters)
+        check_memory(
+            scan.n_bytes if getattr(sampler, "is_blind", False) else working_bytes(scan),
+            f"{chosen.name} holds the whole table, which",
+            "Use --method guided, herding or rus, which read it in batches.",
+        )
+        table = scan.read()
+    return _hold(Labelled.of(table, target, ignore, categorical), output, weights, sampler)
+
+
+def _hold(
+    data: Labelled, output: str | PathLike[str], weights: WeightColumn | None, sampler: Any
+) -> Resampled:
+    table, is_blind = data.table, getattr(sampler, "is_blind", False)
     if is_blind:
         X, unread = np.zeros((len(table), 1)), []
     else:
         # An ignored column is read if it can be, so that new rows do not repeat an identifier.
-        unread = [name for name in data.ignored if not _is_readable(table, name)]
+        unread = [name for name in data.ignored if not data.is_readable(name)]
         X = table.frame(name for name in table.names if name not in (data.target, *unread))
         unused = [name for name in data.ignored if name not in unread]
         sampler.set_params(ignore=unused, categorical=data.categorical)
@@ -66,20 +100,75 @@ def resample_file(
         rows, resampled = sampler.fit_resample(X, data.y)
     kept = getattr(sampler, "sample_indices_", np.arange(len(table)))
     seeds = getattr(sampler, "seed_indices_", kept[:0])
+    after, sources = resampled.value_counts().reindex(data.counts).to_dict(), np.append(kept, seeds)
+    added = {}
+    if weights:
+        shares = {label: count / max(after[label], 1) for label, count in data.counts.items()}
+        by_class = resampled.map(shares).to_numpy(float)
+        added = weights.values(table, sources, getattr(sampler, "sample_weight_", by_class))
     if is_blind or not len(seeds):
-        copies = float(len(seeds) > 0)
-        table.write(output, np.append(kept, seeds))
+        kept, new_rows, copies = sources, None, float(len(seeds) > 0)
     else:
         new_rows, copies = table.round_like(rows.iloc[len(kept) :], seeds)
-        table.write(output, kept, new_rows, seeds)
-    after = resampled.value_counts().reindex(data.counts).to_dict()
+    with table.output(output) as file:
+        instead_of = weights.instead_of if weights else None
+        table.append_to(file, kept, added, instead_of=instead_of, new_rows=new_rows, seeds=seeds)
     left_out = None if is_blind else sampler.left_out_ | dict.fromkeys(unread, "ignored")
-    return Resampled(data.counts, after, len(seeds), copies, left_out, data.similar_labels, sampler)
+    name = weights.name if weights else None
+    return Resampled(
+        data.counts, after, len(seeds), copies, left_out, data.similar_labels, sampler, name
+    )
 
 
-def _is_readable(table: Table, name: str) -> bool:
-    try:
-        table.frame([name])
-    except TableError:
-        return False
-    return True
+def _stream(
+    scan: Scan,
+    output: str | PathLike[str],
+    columns: Columns,
+    weights: WeightColumn | None,
+    method: str,
+    sampler: Any,
+    parameters: dict[str, Any],
+) -> Resampled:
+    check_share(ratio := parameters.get("ratio", 1.0), "ratio")
+    seed, labels = _seed(parameters.get("random_state")), ScannedLabels(scan, columns.target)
+    counts = _counts_at(ratio, labels)
+    left_out = None
+    if method == "rus":
+        selection = Selection.uniform(labels, counts, seed)
+    else:
+        # Imported here, so that random undersampling waits for no library of models.
+        from rareclass.workflows.streamed_samplers import guided, herded
+
+        if method == "guided":
+            selection, left_out = guided(scan, columns, labels, counts, seed, sampler.n_jobs)
+        else:
+            selection, left_out = herded(scan, columns, labels, counts, seed, sampler)
+        left_out |= dict.fromkeys(columns.ignored, "ignored")
+    read = [weights.earlier] if weights and weights.earlier else []
+    with scan.writer(output) as writer:
+        for batch in scan.batches(read, description="Writing"):
+            rows, shares = selection.within(batch.start, batch.start + len(batch))
+            if weights:
+                writer.write(batch, rows, weights.values(batch, rows, shares), weights.instead_of)
+            else:
+                writer.write(batch, rows)
+    kept = dict(zip(labels.classes, counts.tolist(), strict=True))
+    after, name = {label: kept[label] for label in labels.counts}, weights.name if weights else None
+    return Resampled(labels.counts, after, 0, 0.0, left_out, labels.similar_labels, selection, name)
+
+
+def _counts_at(ratio: float, labels: ScannedLabels) -> Integers:
+    """What `target_counts` gives by default, without the wait for imbalanced-learn."""
+    sizes = labels.sizes
+    counts = sizes + np.rint(float(ratio) * (sizes.min() - sizes)).astype(np.int64)
+    if (counts < sizes).any():
+        labels.refuse_stray_class()
+    return counts
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return int(random_state)
+    from rareclass._core.estimators import as_seed
+
+    return as_seed(random_state)
