@@ -39,7 +39,8 @@ import sys, pandas as pd
 from catboost import CatBoostClassifier
 rows = pd.read_csv(sys.argv[2])
 shares = CatBoostClassifier().load_model(sys.argv[1]).predict_proba(rows)[:, 1]
-rows.assign(predicted=(shares > 0.5) * 1, probability=shares.round(6)).to_csv(sys.argv[3], index=False)
+rows = rows.assign(predicted=(shares > 0.5) * 1, probability=shares.round(6))
+rows.to_csv(sys.argv[3], index=False)
 """
 
 

@@ -15,6 +15,7 @@ FIGURES = ("recall", "precision", "roc_auc", "average_precision", "brier")
 _INFLATION = 2.0
 # The final model's scores also lie a little higher or lower than the folds', against one threshold.
 _THRESHOLD_INFLATION = 2.5
+_FUTURE_INFLATION = 1.5  # the next periods vary too, as the tested ones do
 _PARTS = 5
 _ENOUGH_TO_TRUST_THRESHOLD = 2000  # rare rows
 _PERIODS, _LEAST_PERIODS = 12, 5
@@ -66,8 +67,9 @@ def expect(
     is_flagged = decide(probabilities, totals, positive, threshold) == positive
     if threshold is not None and is_positive.sum() < _ENOUGH_TO_TRUST_THRESHOLD:
         is_flagged = _flagged_by_others(probabilities, codes, design, goal, positive, is_flagged)
-    scored = Scored(is_positive, scores, weights, _units(design, is_positive), _INFLATION)
-    decided = replace(scored, inflation=_THRESHOLD_INFLATION)
+    beyond = 1 if design.time is None else _FUTURE_INFLATION
+    scored = Scored(is_positive, scores, weights, _units(design, is_positive), beyond * _INFLATION)
+    decided = replace(scored, inflation=beyond * _THRESHOLD_INFLATION)
     brier = scored.mean((scores - is_positive) ** 2)
     estimates = {
         "recall": decided.share(is_flagged, among=is_positive),

@@ -70,7 +70,8 @@ def could_be_time(table: TypedTable, at: int) -> int:
         return 0
     if _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
         return 2
-    is_named = words & {"time", "day", "step"} and words <= _PERIODS_ALONE
+    # Up to 31, it is the day of the month or the hour, which recur.
+    is_named = words & {"time", "day", "step"} and words <= _PERIODS_ALONE and values.max() > 31
     return int(bool(is_named or words & _PERIODS))
 
 

@@ -23,6 +23,7 @@ from rareclass.schema import TypedTable
 _MOST_RARE, _LEAST_COMMON, _COMMON_PER_RARE = 4000, 2000, 2
 _TREES = 30
 _CLEARLY = 2.2  # standard errors
+_LARGE_FALL = 0.03  # in ROC AUC; a second split costs a third fit
 LEAST_FALL = {"roc_auc": 0.01, "average_precision": 0.02}
 
 
@@ -34,7 +35,6 @@ class Shift:
     design: Design
     usual: float  # the quick model's ROC AUC on random folds
     cautious: float  # and on folds that respect the column
-    is_moving: bool  # what marks the rare class changes, whether or not these scores show it
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ def find_shifts(
         with suppress(ValueError):  # the rare rows are not spread over enough groups or periods
             if not any(shift.suspect.kind == suspect.kind for shift in found):
                 found += probe.shift(suspect, suspect.name in drifting)
-    return Shifts(sorted(found, key=lambda shift: shift.cautious - shift.usual), drifting)
+    found.sort(key=lambda shift: shift.cautious - shift.usual)
+    found[1:] = [each for each in found[1:] if each.usual - each.cautious > _LARGE_FALL]
+    return Shifts(found, drifting)
 
 
 class _Probe:
@@ -110,7 +112,7 @@ class _Probe:
             fall > max(least, doubt * (not is_drifting)) for fall, least, doubt in falls
         )
         aucs = usual.roc_auc().value, strict.roc_auc().value
-        return [Shift(suspect, design, *aucs, is_moving)] if has_fallen or is_moving else []
+        return [Shift(suspect, design, *aucs)] if has_fallen or is_moving else []
 
     def _pattern_moves(self, suspect: Suspect) -> bool:
         table = self._rows.source.table

@@ -15,7 +15,7 @@ from rareclass.evaluation.expectation import FIGURES, Expectation, expect
 from rareclass.evaluation.folds import Design
 from rareclass.evaluation.importance import shuffle_importance
 from rareclass.evaluation.intervals import Estimate
-from rareclass.evaluation.suspects import could_be_time
+from rareclass.evaluation.suspects import Suspect, could_be_time
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.checks import require
 from rareclass.model.classifier import RareClassifier
@@ -173,16 +173,11 @@ def train(
     design, shifts = design.linked(copy_groups(table)), Shifts([], [])
     if rows is None:
         shifts = find_shifts(tables, labels, positive, design, model.random_state)
-    people = [
-        each.suspect.position
-        for each in shifts.found
-        if each.suspect.kind == "groups" and each.suspect.table is table
-    ]
-    for at in people:
-        table = hashed(table, at)
-    if rows is None and not (
-        shifts.drifting or any(each.suspect.kind == "time" for each in shifts.found)
-    ):
+    by_kind = {each.suspect.kind: each.suspect for each in shifts.found}
+    people = by_kind.get("groups")
+    if people and people.table is table:
+        table = hashed(table, people.position)
+    if rows is None and "time" not in by_kind:
         table = _without_trend(table)
 
     def fit(features: TypedTable, split: Design, novelty: Novelty | None) -> Fit:
@@ -196,17 +191,27 @@ def train(
 
     usual, others = fit(table, design, None), []
     for shift in shifts.found:
-        features = table.without(people) if shift.suspect.kind == "groups" else table
-        if len(features.schema.left_out(_READ)) == features.shape[1]:
-            features = table  # it is the only column
-        other = fit(features, shift.design, Novelty.of(shift.suspect))
-        if shift.is_moving or _is_lower(other.promise.expected, usual.promise.expected):
+        suspect = shift.suspect
+        features = _blind_to(suspect, table) if suspect.table is tables[0] else table
+        other = fit(features, shift.design, Novelty.of(suspect))
+        # The ordinary fit follows the trend in time, and so cannot be trusted past its end.
+        if suspect.kind == "time" or _is_lower(other.promise.expected, usual.promise.expected):
             others.append(other)
     others.sort(key=lambda each: each.promise.expected.roc_auc)
     importances = getattr(usual.model, "importances_", None) or shuffle_importance(
         usual.model.predict_proba, table, labels.codes == positive
     )
     return TrainedModel.of([*others, usual], importances)
+
+
+def _blind_to(suspect: Suspect, table: TypedTable) -> TypedTable:
+    """New people and later dates have values that training never saw, so these cannot help."""
+    at = suspect.position
+    if len(table.schema.having(*_READ)) == 1:
+        return table
+    if table.schema[at].role is Role.DATE:
+        return table.with_column(at, replace(table.schema[at], has_trend=False))
+    return table.without([at])
 
 
 def _without_trend(table: TypedTable) -> TypedTable:

@@ -65,7 +65,10 @@ def blend_out_of_fold(log_odds: Floats, sample: Sample, folds: list[Fold]) -> Fl
     mixed = np.full(log_odds.shape[1], np.nan)
     for _, test in folds:
         others = sample.without(test)
-        weights, _ = weigh(log_odds[:, others.rows], others)
+        # A single fold, as two periods give, has no others to learn from.
+        weights = (
+            weigh(log_odds[:, others.rows], others)[0] if len(folds) > 1 else np.ones(len(means))
+        )
         mixed[test] = weights / weights.sum() @ (log_odds[:, test] - means[:, None])
     scale, intercept = weigh(mixed[None, sample.rows], sample)
     return scale[0] * mixed + intercept
