@@ -2,11 +2,12 @@
 
 import calendar
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rareclass._core.arrays import Integers
+from rareclass._core.arrays import Floats, Integers
 from rareclass._core.wording import percent, quoted
 from rareclass.evaluation.row_summary import STEP, Numbers
 from rareclass.schema import Column, Role
@@ -120,45 +121,86 @@ def continues(column: Column, new: Numbers) -> bool:
     return top <= new.low <= column.high + reach
 
 
+@dataclass(frozen=True)
+class _Move:
+    """How the sizes of a column's values have changed. Sizes are in powers of ten."""
+
+    n_values: int  # other than zero
+    known: Floats  # training's sizes, at `QUANTILES`
+    median: float
+    shift: float
+    noise: float  # about two standard errors of the shift
+    keeps_shape: bool
+    strays: float  # the share of the values outside training's sizes
+    is_tail: bool  # all lie in training's highest or lowest twentieth, or beyond
+
+    @classmethod
+    def of(cls, column: Column, new: Numbers) -> "_Move":
+        n_values, known = new.count - new.zeros, np.log10(column.magnitudes)
+        old, now = np.interp(_SHAPE, QUANTILES, known), new.log_magnitudes(column, _SHAPE)
+        shift, spread = float(np.median(now - old)), old[-1] - old[0]
+        noise = spread * np.sqrt(1 / n_values + 1 / max(column.n_rows, 1))
+        allowed = 2 * STEP + 0.1 * spread + min(2 * noise, spread / 5)
+        return cls(
+            n_values,
+            known,
+            float(np.median(now)),
+            shift,
+            noise,
+            keeps_shape=abs(now - old - shift).max() <= allowed,
+            strays=new.strays / n_values,
+            is_tail=new.low >= column.quantiles[-2] or new.high <= column.quantiles[1],
+        )
+
+    def leaves_range(self) -> bool:
+        """The more values there are to show training's shape, the fewer need be outside."""
+        is_far = abs(self.shift) > np.log10(_ANY_FACTOR)
+        if self.n_values < _ENOUGH_ROWS:
+            is_remote = not self.known[0] - 1 <= self.median <= self.known[-1] + 1
+            return self.strays == 1 and (
+                is_remote or (is_far and self.n_values >= _ENOUGH_ROWS / 2)
+            )
+        if not self._shows_shape:
+            return self.strays > 0.6
+        return is_far or self.strays > (0.1 if self._is_decimal else 0.3)
+
+    def is_by_known_factor(self) -> bool:
+        """Drift often doubles a column, so a small factor must also carry it out of its bulk."""
+        is_apart = not (self.is_tail or self.known[1] <= self.median <= self.known[-2])
+        is_conversion = abs(abs(self.shift) - _CONVERSIONS).min() <= STEP + self.noise
+        return self._shows_shape and (self._is_decimal or (is_conversion and is_apart))
+
+    @property
+    def _shows_shape(self) -> bool:
+        return self.keeps_shape and self.n_values >= _ENOUGH_FOR_SHAPE
+
+    @property
+    def _is_decimal(self) -> bool:
+        power = round(self.shift)
+        return power != 0 and abs(self.shift - power) <= 2 * STEP + self.noise
+
+
 def rescaled(column: Column, new: Numbers) -> Damage | None:
     """Values that leave training's range, or keep its shape at a factor that units have.
 
     Risky rows can be many times larger than the usual ones too. But training had some of them, so
     they stay in its range.
     """
-    n_values = new.count - new.zeros
-    if not (n_values and column.magnitudes and column.quantiles) or column.role not in (
-        Role.NUMBER,
-        Role.DURATION,
-    ):
+    has_unit = column.role in (Role.NUMBER, Role.DURATION)
+    if not (has_unit and column.magnitudes and column.quantiles and new.count > new.zeros):
         return None
-    known = np.log10(column.magnitudes)
-    old, now = np.interp(_SHAPE, QUANTILES, known), new.log_magnitudes(column, _SHAPE)
-    shift, spread = float(np.median(now - old)), old[-1] - old[0]
-    if abs(shift) < np.log10(_LEAST_FACTOR):
+    move = _Move.of(column, new)
+    shift = move.shift
+    is_next_period = _is_whole(column) and new.low - 1 == column.high and 10**shift < 8
+    if abs(shift) < np.log10(_LEAST_FACTOR) or is_next_period:
         return None
-    noise = spread * np.sqrt(1 / n_values + 1 / max(column.n_rows, 1))
-    has_shape = abs(now - old - shift).max() <= 2 * STEP + 0.1 * spread + min(2 * noise, spread / 5)
-    is_next = _is_whole(column) and new.low - 1 == column.high and shift < 0.9
-    if is_next or (continues(column, new) and not has_shape):
+    if continues(column, new) and not move.keeps_shape:
         return None
-    strays, precedent = new.strays / n_values, 0.0
-    if n_values < _ENOUGH_ROWS:
-        is_plain = strays == 1 and (now[2] > known[-1] + 1 or now[2] < known[0] - 1)
-    elif n_values < _ENOUGH_FOR_SHAPE or not has_shape:
-        is_plain = strays > 0.6
+    if move.leaves_range():
+        precedent = 0.0
+    elif move.is_by_known_factor():
+        precedent = _RISKY_SHARE
     else:
-        slack = STEP + noise
-        is_decimal = abs(shift) > 0.5 and abs(shift - round(shift)) <= STEP + slack
-        is_apart = not known[1] <= now[2] <= known[-2]
-        is_conversion = is_apart and abs(abs(shift) - _CONVERSIONS).min() <= slack
-        is_plain = (
-            strays > 0.3 or abs(shift) > np.log10(_ANY_FACTOR) or (is_decimal and strays > 0.1)
-        )
-        is_tail = new.low >= column.quantiles[-2] or new.high <= column.quantiles[1]
-        if not is_plain and (is_decimal or (is_conversion and not is_tail)):
-            is_plain, precedent = True, _RISKY_SHARE
-    if not is_plain:
         return None
     factor = float(f"{10 ** abs(shift):.2g}")
     problem = (

@@ -190,7 +190,10 @@ def _level_drift(column: Column, counts: Integers, n_old: int) -> Iterator[tuple
         yield size, f"holds a category that training never saw in {percent(now[-1])} of its values"
     else:
         code = int(abs(now[:-1] - old).argmax())
-        yield size, f"is {quoted(column.levels[code])} in {_against(now[code], old[code])}"
+        level = (
+            column.levels[code].lower() if column.role is Role.FLAG else quoted(column.levels[code])
+        )
+        yield size, f"is {level} in {_against(now[code], old[code])}"
 
 
 def _against(now: float, before: float) -> str:
