@@ -19,6 +19,7 @@ nav:
       - decisions.md
       - figures.md
       - files.md
+      - large-tables.md
       - tables.md
       - plots.md
       - Statistics: statistics.md

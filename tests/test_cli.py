@@ -203,7 +203,8 @@ def test_every_method_writes_a_table_that_reads_back(claims, resample, output, m
     old, new = after[after["claim_id"].notna()], after[after["claim_id"].isna()]
     assert old.index.tolist() == list(range(len(old)))
     expected = before[before["claim_id"].isin(old["claim_id"])].reset_index(drop=True)
-    pd.testing.assert_frame_equal(old, expected)
+    assert list(after) == list(before) + ["sample_weight"] * (method == "guided")
+    pd.testing.assert_frame_equal(old[before.columns], expected)
     assert (f"The last {len(new):,} rows are new" in printed) == (len(new) > 0)
     for column in ("branch", "claim_type", "filed", "police_report", "currency", "outcome"):
         assert set(new[column]) <= set(before[column])

@@ -69,9 +69,9 @@ def test_the_rows_kept_do_not_depend_on_the_batches(frame, large, method):
 
 @pytest.mark.parametrize("ratio", [0, 0.37, 1])
 @pytest.mark.parametrize("deviations", [8, 0.1])
-def test_rus_keeps_a_uniform_sample_of_the_usual_size(frame, monkeypatch, ratio, deviations):
+def test_rus_keeps_a_uniform_sample_of_the_usual_size(frame, large, monkeypatch, ratio, deviations):
     monkeypatch.setattr(scanned, "_DEVIATIONS", deviations)
-    monkeypatch.setattr(scanned, "_SPAN_ROWS", 64)
+    monkeypatch.setattr(scanned, "SPAN_ROWS", 64)
     labels = read_labels(frame["y"], N_ROWS)
     counts = dict(enumerate(labels.counts)) | target_counts(labels, "auto", ratio, "under-sampling")
     samples = [

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import chain
 from statistics import median_low
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -130,6 +129,8 @@ def _detect_dialect(first_lines: list[str]) -> Dialect:
     text = "\n".join(lines)[:_SAMPLE_CHARACTERS]
     if not (candidates := _possible_separators(lines)):
         return Dialect(min(_SEPARATORS, key=text.count))
+    import clevercsv  # Imported here, so that no other format waits for it.
+
     found = clevercsv.Detector().detect(text, delimiters=candidates)
     if found is None or found.delimiter not in candidates:
         # The lines are too few or too uneven to judge. A wrong choice shows as a ragged row.

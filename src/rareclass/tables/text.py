@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -50,6 +49,8 @@ class TextForm:
         """Checks all of the text. An encoding that is not given is judged from `start` on."""
         is_given, sample = bool(encoding), file.read(_SAMPLE_BYTES, start)
         if not encoding:
+            import chardet  # Imported here, so that no other format waits for it.
+
             encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise TableError("This is not a text file. Save the table as CSV.")

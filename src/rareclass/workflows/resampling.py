@@ -134,7 +134,7 @@ def _stream(
     counts = _counts_at(ratio, labels)
     left_out = None
     if method == "rus":
-        selection = Selection.uniform(labels, counts, seed)
+        selection = Selection.at_random(labels, counts, seed, len(scan.names))
     else:
         # Imported here, so that random undersampling waits for no library of models.
         from rareclass.workflows.streamed_samplers import guided, herded

@@ -23,7 +23,7 @@ from rareclass.tables import Scan, Table, TableError
 
 _MANY_CLASSES, _MOST_SPELLINGS = 20, 10**6
 _CODEC = "zstd"
-_SPAN_ROWS = 2**16  # Arrays of this size stay in the processor's cache.
+SPAN_ROWS = 2**16  # Arrays of this size stay in the processor's cache.
 _DEVIATIONS = 8
 
 
@@ -192,8 +192,8 @@ class ScannedLabels:
             numbers = np.array([numbered.setdefault(text, len(numbered)) for text in texts])
             uses = np.pad(uses, (0, len(numbered) - len(uses)))
             np.add.at(uses, numbers, np.bincount(places, minlength=len(texts)))
-            for start in range(0, len(places), _SPAN_ROWS):
-                self._packed.append(_Packed.of(numbers.take(places[start : start + _SPAN_ROWS])))
+            for start in range(0, len(places), SPAN_ROWS):
+                self._packed.append(_Packed.of(numbers.take(places[start : start + SPAN_ROWS])))
                 self._starts.append(len(self) + self._packed[-1].n_rows)
             if len(numbered) > _MOST_SPELLINGS:
                 raise _no_classes(target, len(numbered), len(self))
@@ -211,8 +211,9 @@ class ScannedLabels:
 
 def _spellings(cells: Cells) -> tuple[list[str | None], Integers]:
     """Stripped texts in order of first use, and each row's position among them."""
-    is_plain = cells.texts is None and pa.types.is_integer(cells.stored.type)
-    values = cells.stored if is_plain else cells.as_text  # Integers are quicker than their texts.
+    values: pa.ChunkedArray = cells.stored
+    if cells.texts is not None or not pa.types.is_integer(values.type):  # Integers need no text.
+        values = cells.as_text
     coded = values.combine_chunks().dictionary_encode(null_encoding="encode")
     texts = pc.utf8_trim_whitespace(as_text(coded.dictionary))
     return texts.to_pylist(), coded.indices.to_numpy()

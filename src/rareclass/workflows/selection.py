@@ -7,7 +7,7 @@ import numpy as np
 from rareclass._core.arrays import Floats, Integers
 from rareclass.samplers.priority import row_uniforms
 from rareclass.tables import Scan, memory
-from rareclass.workflows.scanned import ScannedLabels
+from rareclass.workflows.scanned import SPAN_ROWS, ScannedLabels
 
 #: The largest table that is sampled in memory, if a method can do without that.
 MOST_CELLS, MOST_BYTES = 30 * 10**6, 10**9
@@ -31,11 +31,37 @@ class Selection:
     listed_weights: Floats | None = None
 
     @classmethod
-    def uniform(cls, labels: ScannedLabels, counts: Integers, seed: int) -> "Selection":
-        return cls(labels, counts, seed, labels.cutoffs(counts, seed))
+    def at_random(
+        cls, labels: ScannedLabels, counts: Integers, seed: int, width: int
+    ) -> "Selection":
+        """Of a table that can be held, the rows that `rus` keeps in `compare` and `classify`."""
+        if len(labels) * width > MOST_CELLS:
+            return cls(labels, counts, seed, labels.cutoffs(counts, seed))
+        rng, codes = np.random.RandomState(seed), labels.codes(0, len(labels))
+        shrinks = counts < labels.sizes
+        drawn = [
+            rng.permutation(np.flatnonzero(codes == code))[: counts[code]]
+            for code in np.flatnonzero(shrinks)
+        ]
+        listed = np.sort(np.concatenate([np.arange(0), *drawn]))
+        return cls(labels, counts, seed, (~shrinks).astype(float), listed)
 
     def within(self, start: int, stop: int) -> tuple[Integers, Floats]:
         """The kept rows of this span, counted from `start`, and their weights."""
+        firsts = range(start, stop, SPAN_ROWS)
+        parts = [self._kept(first, min(first + SPAN_ROWS, stop)) for first in firsts]
+        positions, weights = map(np.concatenate, zip(*parts, strict=True))
+        return positions - start, weights
+
+    @property
+    def sample_indices_(self) -> Integers:
+        return self.within(0, len(self.labels))[0]
+
+    @property
+    def sample_weight_(self) -> Floats:
+        return self.within(0, len(self.labels))[1]
+
+    def _kept(self, start: int, stop: int) -> tuple[Integers, Floats]:
         codes = self.labels.codes(start, stop)
         is_kept = row_uniforms(self.seed, np.arange(start, stop)) <= self.cutoffs.take(codes)
         span = slice(*self.listed.searchsorted([start, stop]))
@@ -44,21 +70,7 @@ class Selection:
         weights = (self.labels.sizes / np.maximum(self.counts, 1)).take(codes[rows])
         if self.listed_weights is not None:
             weights[rows.searchsorted(listed)] = self.listed_weights[span]
-        return rows, weights
-
-    @property
-    def sample_indices_(self) -> Integers:
-        return np.concatenate(
-            [start + self.within(start, stop)[0] for start, stop in self._spans()]
-        )
-
-    @property
-    def sample_weight_(self) -> Floats:
-        return np.concatenate([self.within(start, stop)[1] for start, stop in self._spans()])
-
-    def _spans(self, size: int = 2**20) -> list[tuple[int, int]]:
-        n_rows = len(self.labels)
-        return [(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+        return start + rows, weights
 
 
 def working_bytes(scan: Scan) -> int:
