@@ -21,6 +21,7 @@ from rareclass.workflows.selection import Selection, rows_to_hold, working_bytes
 _MOST_PILOT_RARE, _LEAST_PILOT_COMMON, _PILOT_COMMON_PER_RARE = 10_000, 4000, 6
 _SCHEMA_ROWS = 100_000
 _SCORED_ROWS = 2**15
+_HERDED_SHARE = 1 / 3  # of the rows that can be held, which leaves room to collect them
 _LEAST_HERDED_PER_KEPT = 2
 
 
@@ -123,7 +124,7 @@ def herded(
 ) -> tuple[Selection, dict[Any, str]]:
     """`counts` rows of each class, which `sampler` chooses from a uniform sample."""
     shrinks = counts < labels.sizes
-    shares = np.maximum(1, labels.sizes * rows_to_hold(scan) // len(labels))
+    shares = np.maximum(1, labels.sizes * int(_HERDED_SHARE * rows_to_hold(scan)) // len(labels))
     pooled = np.minimum(labels.sizes, np.maximum(shares, _LEAST_HERDED_PER_KEPT * counts * shrinks))
     check_memory(
         working_bytes(scan) * int(pooled.sum()) / len(labels),
