@@ -20,6 +20,7 @@ nav:
       - evaluate.md
       - figures.md
       - files.md
+      - large-tables.md
       - tables.md
       - plots.md
       - Statistics: statistics.md
