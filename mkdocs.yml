@@ -19,6 +19,7 @@ nav:
       - decisions.md
       - evaluate.md
       - figures.md
+      - reasons.md
       - files.md
       - large-tables.md
       - tables.md

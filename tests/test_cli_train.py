@@ -180,3 +180,15 @@ def test_batches_of_any_size_give_one_output(run, saved):
         rareclass.predict_file(rareclass.load(saved), scan, "out.csv", top=7, per="branch")
         outputs.append(Path("out.csv").read_bytes())
     assert outputs[0] == outputs[1]
+
+
+def test_a_large_table_is_fitted_on_a_sample_that_stands_for_it(run, monkeypatch):
+    rows = cases((29_400, 600), 3).sort_values("outcome").drop(columns="ref")
+    rows.to_csv("train.csv", index=False)
+    monkeypatch.setattr("rareclass.workflows.selection.MOST_CELLS", 4 * 4000)
+    printed = run("train train.csv --target outcome -o model --out-of-fold oof.csv")
+    assert "on 30,000 rows. 2% of them are 'fraud'" in printed
+    assert len(pd.read_csv("oof.csv")) == 4000
+    model = rareclass.load("model")
+    assert model.predict_proba(rows)[:, 0].mean() == pytest.approx(0.02, rel=0.1)
+    assert not model.check(rows)

@@ -8,7 +8,7 @@ import pytest
 
 import rareclass
 from rareclass._core.labels import read_labels
-from rareclass._core.wording import percent, significant
+from rareclass._core.phrases import percent, significant
 from rareclass.cli import main
 from rareclass.evaluation.copies import copy_groups
 from rareclass.evaluation.folds import Design, make_folds

@@ -95,3 +95,24 @@ def _descend(
             places[at], moving[at], leaves[row] = place, row, place
             n_left += nodes[place].left != place
         n_moving = n_left
+
+
+@compiled
+def add_paths(
+    nodes: np.ndarray, values: Floats, starts: Integers, bins: np.ndarray, credits: Floats
+) -> None:
+    """Credit each step down each tree to the feature that decided it (Saabas's attribution).
+
+    `bins` and `credits` are (n_rows, n_features).
+    """
+    for first in range(0, len(bins), BATCH):
+        for tree in range(len(starts) - 1):
+            start = starts[tree]
+            for row in range(first, min(first + BATCH, len(bins))):
+                at = start
+                while start + nodes[at].left != at:
+                    node = nodes[at]
+                    goes_right = np.uint8(bins[row, node.feature] - node.shift) > node.threshold
+                    child = start + node.left + goes_right
+                    credits[row, node.feature] += values[child] - values[at]
+                    at = child

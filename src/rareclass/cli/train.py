@@ -1,14 +1,15 @@
 """`rareclass train`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from rareclass.cli import options
 
 
 def train(
-    file: Path,
-    /,
-    *,
+    *files: Annotated[Path, Parameter(name="FILE")],
     output: options.Output,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -18,6 +19,7 @@ def train(
     alike: options.Alike = False,
     ignore: options.Ignore = (),
     categorical: options.Categorical = (),
+    report: options.Report = None,
     out_of_fold: str | None = None,
     jobs: int | None = None,
     seed: options.Seed = 0,
@@ -28,8 +30,8 @@ def train(
 
     Parameters
     ----------
-    file
-        The table of labelled rows. It is never changed.
+    files
+        The labelled rows: a file, a folder, or several files. They may be larger than memory.
     output
         The model file to write, for `rareclass predict`.
     out_of_fold
@@ -37,7 +39,7 @@ def train(
     jobs
         How many threads to use. By default, one for each core.
     """
-    table = reading.read(file, target)
+    table = reading.scan(files, target)
 
     from rareclass.cli.printing import say
     from rareclass.cli.summaries import say_training
@@ -54,12 +56,13 @@ def train(
         alike=alike,
         ignore=ignore,
         categorical=categorical,
+        report=report,
         out_of_fold=out_of_fold,
         random_state=seed,
         n_jobs=jobs,
         **vars(deciding),
     )
     say_training(done, "the blend", done.model.fits_[0])
-    if out_of_fold is not None:
-        say(f"Wrote the out-of-fold probabilities to {out_of_fold}")
-    say(f"Wrote the model to {output}")
+    for what, path in {"out-of-fold rows": out_of_fold, "report": report, "model": output}.items():
+        if path is not None:
+            say(f"Wrote the {what} to {path}")

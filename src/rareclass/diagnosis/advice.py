@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from rareclass._core.wording import counted, percent, quoted
+from rareclass._core.phrases import counted, percent, quoted
 from rareclass.diagnosis.findings import Clue, Facts
 from rareclass.diagnosis.leaks import together
 

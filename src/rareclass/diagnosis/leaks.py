@@ -10,8 +10,8 @@ import pandas as pd
 
 from rareclass._core.inputs import Input
 from rareclass._core.labels import Labels
+from rareclass._core.phrases import percent, quoted
 from rareclass._core.threads import Workers
-from rareclass._core.wording import percent, quoted
 from rareclass._kernels.points import Points
 from rareclass.diagnosis import rules
 from rareclass.diagnosis.findings import Clue, Verdict

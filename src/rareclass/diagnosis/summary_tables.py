@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import sqrt
 
-from rareclass._core.wording import counted, percent, quoted
+from rareclass._core.phrases import counted, percent, quoted
 from rareclass.diagnosis.findings import Conflict, Facts
 from rareclass.diagnosis.sections import Section
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rareclass._core.arrays import Floats, Integers
-from rareclass._core.wording import percent, quoted
+from rareclass._core.phrases import percent, quoted
 from rareclass.evaluation.row_summary import STEP, Numbers
 from rareclass.schema import Column, Role
 from rareclass.schema.roles import is_identifying

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rareclass._core.arrays import Integers
-from rareclass._core.wording import percent, quoted
+from rareclass._core.phrases import percent, quoted
 from rareclass.evaluation import damage
 from rareclass.evaluation.row_summary import Numbers, RowSummary
 from rareclass.schema import Column, Role, Schema, TypedTable

@@ -6,7 +6,7 @@ import numpy as np
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.parameters import check_positive, check_share
-from rareclass._core.wording import percent
+from rareclass._core.phrases import percent
 from rareclass.evaluation.metrics import Ranking, decision_metrics
 
 THRESHOLD_METRICS = ("balanced_accuracy", "g_mean", "f1", "mcc")

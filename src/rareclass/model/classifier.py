@@ -1,13 +1,16 @@
 """The default classifier."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from rareclass._core.arrays import Floats
+from rareclass._core.arrays import Floats, Mask
 from rareclass._core.errors import LeftOutWarning, listed, warn
 from rareclass._core.estimators import as_seed
 from rareclass._core.labels import read_labels
@@ -15,9 +18,10 @@ from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass.classifiers.base import DecidingClassifier
 from rareclass.evaluation.drift import Finding, check_rows
-from rareclass.evaluation.importance import shuffle_importance
+from rareclass.evaluation.importance import balanced_rows
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
+from rareclass.model.explaining import BASELINE, contributions
 from rareclass.model.privacy import private_schema
 from rareclass.model.reading import read_training, retyped
 from rareclass.model.saving import Decisions, SavedModel, write_models
@@ -27,6 +31,7 @@ from rareclass.tables.atomic import PathLike
 
 _USED = (*MEASURED, *CODED, Role.TEXT)
 _BATCH_ROWS = 8192
+_EXPLAINED_ROWS = 150  # of each side
 
 
 class RareClassifier(DecidingClassifier):
@@ -146,8 +151,14 @@ class RareClassifier(DecidingClassifier):
         )
         self.oof_probabilities_ = held_out
         self._become(SavedModel(table.schema, scorer, decisions, {}), labels.classes)
-        self.importances_ = shuffle_importance(self.predict_proba, table, labels.codes == positive)
+        self.importances_ = self._importances(table, labels.codes == positive)
         return self
+
+    def _importances(self, table: TypedTable, is_positive: Mask) -> dict[Hashable, float]:
+        """Each column's share of how far the contributions vary, over a balanced sample."""
+        parts = self.explain(table.take(balanced_rows(is_positive, _EXPLAINED_ROWS))).iloc[:, :-1]
+        sizes = (parts - parts.mean()).abs().mean()
+        return {name: float(size / sizes.sum()) for name, size in sizes.items() if size > 1e-12}
 
     def _become(self, model: SavedModel, classes: np.ndarray) -> Self:
         record_columns(self, model.schema)
@@ -165,10 +176,25 @@ class RareClassifier(DecidingClassifier):
         A frame is matched by column name, and needs only the columns that are features.
         """
         table = retyped(read_new_rows(self, X), self.schema_)
+        scorer = self._scorer
+        return self._in_batches(lambda batch: scorer.probabilities(scorer.log_odds(batch)), table)
 
-        def score(batch: TypedTable) -> Floats:
-            return self._scorer.probabilities(self._scorer.log_odds(batch))
+    def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """What each column adds to each row's log odds of the positive class, or of `label`.
 
+        The result has your own columns, in their order in `fit`, and then "(baseline)". Each row
+        adds up to the log odds of its probability. A column that is left out adds 0.
+        """
+        table, classes = retyped(read_new_rows(self, X), self.schema_), self.classes_.tolist()
+        if (label := self.positive_ if label is None else label) not in classes:
+            raise ValueError(f"label names {label!r}, but the classes are {classes}.")
+        parts = self._in_batches(
+            partial(contributions, self._scorer, code=classes.index(label)), table
+        )
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(parts, index, [*self.schema_.names, BASELINE])
+
+    def _in_batches(self, score: Callable[[TypedTable], Floats], table: TypedTable) -> Floats:
         if len(table) <= _BATCH_ROWS:
             return score(table)
         batches = np.array_split(np.arange(len(table)), -(-len(table) // _BATCH_ROWS))

@@ -1,6 +1,7 @@
 """The member that is a forest of fully grown extra trees."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -29,8 +30,11 @@ class Forest:
         require(are_shares and 1e-9 < self.sampled_rate < 1 - 1e-9, "the forest's shares")
 
     def log_odds(self, inputs: Inputs) -> Floats:
-        votes = self.trees.total(inputs.bins) / len(self.trees)
-        smoothed = (1 - _SMOOTHING) * votes + _SMOOTHING * self.sampled_rate
+        return self.from_total(self.trees.total(inputs.bins))
+
+    def from_total(self, total: Any) -> Any:
+        """The log odds that a sum over the trees stands for."""
+        smoothed = (1 - _SMOOTHING) * total / len(self.trees) + _SMOOTHING * self.sampled_rate
         return logit(smoothed) + (logit(self.true_rate) - logit(self.sampled_rate))
 
 

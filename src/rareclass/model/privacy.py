@@ -21,7 +21,7 @@ def private_schema(table: TypedTable, hidden: list[int]) -> Schema:
         levels = schema[at].levels
         counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
         kept = np.flatnonzero(counts >= LEAST_ROWS)
-        shares = tuple((counts[kept] / len(table)).tolist())
+        shares = tuple(np.array(schema[at].shares or counts / len(table))[kept].tolist())
         columns[at] = replace(
             schema[at], levels=tuple(levels[code] for code in kept), shares=shares
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from rareclass._core.arrays import Floats, Integers
@@ -111,6 +112,14 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         """Each row's class, by the threshold of the fit that it calls for."""
         return in_order([(rows, fit.model.predict(table)) for fit, rows, table in self.parts(X)])
 
+    def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """As for `RareClassifier`, by the fit that each row calls for."""
+        parts = [(rows, fit.model.explain(table, label)) for fit, rows, table in self.parts(X)]
+        values = in_order([(rows, frame.to_numpy()) for rows, frame in parts])
+        return pd.DataFrame(
+            values, X.index if isinstance(X, pd.DataFrame) else None, parts[0][1].columns
+        )
+
     def expected_for(self, X: Any) -> dict[str, Estimate]:
         """What was promised for most of these rows, by metric."""
         return max(self.parts(X), key=lambda part: len(part[1]))[0].promise.expected.estimates
@@ -124,6 +133,12 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         promises = [to_plain(each.promise, Promise, {}) for each in self.fits_]
         pairs = zip(self.fits_, promises, strict=True)
         write_models(path, [each.model.to_saved({_PROMISE: promise}) for each, promise in pairs])
+
+    @property
+    def people(self) -> list[Hashable]:
+        """The column that was found to name people, whose values must not be shown."""
+        novelties = [each.promise.novelty for each in self.fits_]
+        return [each.column for each in novelties if each and each.split == "groups"]
 
     @property
     def may_be_new(self) -> list[Hashable]:

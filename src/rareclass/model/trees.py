@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
-from rareclass._kernels.scoring import BATCH, N_BINS, NODE, add_leaves
+from rareclass._kernels.scoring import BATCH, N_BINS, NODE, add_leaves, add_paths
 from rareclass.model.checks import require
 
 MOST_FEATURES = 2**16
@@ -65,3 +65,10 @@ class Trees:
             self._nodes, self.values, self.starts, np.ascontiguousarray(bins), *scratch, sums
         )
         return sums
+
+    def credits(self, bins: Bytes) -> tuple[float, Floats]:
+        """The sum of the roots, and what each feature adds to it, of shape (n_rows, n_features)."""
+        require(self._width <= len(bins), "the features of the trees")
+        credits = np.zeros(bins.shape[::-1])
+        add_paths(self._nodes, self.values, self.starts, np.ascontiguousarray(bins.T), credits)
+        return float(self.values[self.starts[:-1]].sum()), credits

@@ -5,6 +5,7 @@ the axes, so give your own figure `layout="constrained"`.
 """
 
 from rareclass.plots._decisions import decision_curve
+from rareclass.plots._models import importances, risk_by, trade_off
 from rareclass.plots._predictions import calibration, curves, precision_recall, roc
 from rareclass.plots._ranks import critical_difference, rank_scatter, win_tie_loss
 from rareclass.plots._rows import minority_types, potential, type_shares
@@ -15,13 +16,16 @@ __all__ = [
     "critical_difference",
     "curves",
     "decision_curve",
+    "importances",
     "intervals",
     "minority_types",
     "potential",
     "precision_recall",
     "rank_scatter",
+    "risk_by",
     "roc",
     "sweep",
+    "trade_off",
     "type_shares",
     "win_tie_loss",
 ]

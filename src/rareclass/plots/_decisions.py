@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rareclass._core.parameters import check_share
-from rareclass._core.wording import significant
+from rareclass._core.phrases import significant
 from rareclass.plots import _style as style
 
 

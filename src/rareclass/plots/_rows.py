@@ -14,7 +14,7 @@ from rareclass import diagnosis
 from rareclass._core.arrays import Floats
 from rareclass._core.labels import Labels, read_labels
 from rareclass._core.parameters import check_positive
-from rareclass._core.wording import percent
+from rareclass._core.phrases import percent
 from rareclass._kernels.points import Points, stack
 from rareclass.features.potential import mutual_class_potential
 from rareclass.plots import _style as style

@@ -6,7 +6,7 @@ from statistics import fmean
 import pandas as pd
 
 from rareclass import plots
-from rareclass._core.wording import counted
+from rareclass._core.phrases import counted
 from rareclass.diagnosis.sections import Section
 from rareclass.report.outline import Outline, Part, Picture
 from rareclass.study import summary

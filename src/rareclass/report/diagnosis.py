@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rareclass import plots
-from rareclass._core.wording import percent
+from rareclass._core.phrases import percent
 from rareclass.diagnosis import Diagnosis
 from rareclass.diagnosis.sections import Section
 from rareclass.report.outline import Outline, Part, Picture

@@ -76,12 +76,12 @@ def _risk_pictures(found: Evaluation) -> list[Picture]:
     )
     benefits = net_benefits(rows, risks)
     return [
-        Picture.of(calibration, _HEIGHT, _draw_calibration, calibration_curve(rows), rate),
+        Picture.of(calibration, _HEIGHT, draw_calibration, calibration_curve(rows), rate),
         Picture.of(decisions, _HEIGHT, plots.decision_curve, risks, benefits, rate, marked=risk),
     ]
 
 
-def _draw_calibration(curve: Floats, rate: float, ax: Axes) -> None:
+def draw_calibration(curve: Floats, rate: float, ax: Axes) -> None:
     predicted, observed, low, high = curve
     plots.curves("calibration", {"scores": (predicted, observed)}, rate=rate, ax=ax)
     ax.vlines(predicted, low, high, color=ax.lines[0].get_color(), linewidth=0.9)

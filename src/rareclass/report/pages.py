@@ -7,17 +7,19 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rareclass.diagnosis import Diagnosis
-from rareclass.report import comparison, diagnosis, evaluation
+from rareclass.report import comparison, diagnosis, evaluation, training
 from rareclass.report.outline import Outline
 from rareclass.study.results import Comparison
 from rareclass.tables.atomic import PathLike, replacing
 from rareclass.validation.result import Evaluation
+from rareclass.validation.training import Trained
 
-Result = Diagnosis | Comparison | Evaluation
+Result = Diagnosis | Comparison | Evaluation | Trained
 _OUTLINES: dict[type, Callable[[Any], Outline]] = {
     Diagnosis: diagnosis.outline,
     Comparison: comparison.outline,
     Evaluation: evaluation.outline,
+    Trained: training.outline,
 }
 _TEMPLATES = Environment(
     loader=PackageLoader("rareclass.report"),
@@ -29,7 +31,7 @@ _TEMPLATES = Environment(
 
 
 def render(result: Result) -> str:
-    """The whole page for a result of `rareclass.diagnose`, `compare` or `evaluate`."""
+    """The page for a result of `rareclass.diagnose`, `compare`, `evaluate` or `train_file`."""
     return _fill("page.html", result)
 
 

@@ -96,3 +96,18 @@ def _with_range(
         quantiles=quantiles,
         magnitudes=magnitudes,
     )
+
+
+def described_by(table: TypedTable, others: TypedTable) -> TypedTable:
+    """A biased sample, with the shares and quantiles of `others`, which are an unbiased one."""
+    columns, fair = dict(table.schema.columns), described(others).schema
+    for at in [*table.schema.measured.tolist(), *table.texts]:
+        kept = {key: getattr(columns[at], key) for key in ("role", "low", "high")}
+        columns[at] = replace(fair[at], **kept)
+    for at, codes in others.codes.items():
+        missing, *shares, _ = np.bincount(codes + 1, minlength=len(columns[at].levels) + 2).tolist()
+        shares = [count / len(codes) for count in shares]
+        columns[at] = replace(
+            columns[at], shares=tuple(shares), missing=missing / len(codes), n_rows=len(codes)
+        )
+    return replace(table, schema=replace(table.schema, columns=columns))

@@ -46,9 +46,11 @@ def _are_codes(column: Distinct) -> bool:
     Many different ones with fractions are measurements all the same.
     """
     numerals = column.texts.filter(matches(column.texts, PLAIN_FLOAT))
+    if not len(numerals):
+        return False
     others = column.texts.filter(~matches(column.texts, PLAIN_FLOAT))
     is_measured = len(numerals) >= ENOUGH_TO_JUDGE and matches(numerals, r".*\.\d*[1-9].*").any()
     are_gaps, counts = missing_among_values(column.texts), column.counts()
     has_gaps = 0 < counts[are_gaps].sum() < _MOSTLY * counts.sum()
     is_explained = has_gaps or NumberTexts(others).are_numbers.any()
-    return len(numerals) > 0 and not (is_measured or is_explained)
+    return not (is_measured or is_explained)

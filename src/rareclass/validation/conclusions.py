@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, logit
 
-from rareclass._core.wording import counted, quoted, significant
+from rareclass._core.phrases import counted, quoted, significant
 from rareclass.evaluation.intervals import Estimate
 from rareclass.evaluation.performance import FEW_ROWS
 from rareclass.validation.facts import Facts

@@ -10,7 +10,7 @@ import pandas as pd
 from rareclass._core.arrays import Integers, Mask
 from rareclass._core.inputs import read_input
 from rareclass._core.labels import one_column, read_labels
-from rareclass._core.wording import counted, quoted
+from rareclass._core.phrases import counted, quoted
 from rareclass.evaluation.folds import Design, read_beside
 from rareclass.evaluation.intervals import Scored
 from rareclass.evaluation.performance import Performance, measure

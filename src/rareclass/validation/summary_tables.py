@@ -1,6 +1,6 @@
 """An evaluation's figures as tables, for the terminal and the report."""
 
-from rareclass._core.wording import quoted
+from rareclass._core.phrases import quoted
 from rareclass.diagnosis.sections import Section
 from rareclass.evaluation.performance import FEW_ROWS
 from rareclass.validation import conclusions

@@ -11,7 +11,7 @@ from rareclass._core.arrays import Floats, Integers, Mask
 from rareclass._core.errors import CellError
 from rareclass._core.inputs import factorize
 from rareclass._core.labels import Labels, one_column
-from rareclass._core.wording import quoted
+from rareclass._core.phrases import quoted
 from rareclass.evaluation.drift import Finding
 from rareclass.evaluation.intervals import Estimate
 from rareclass.schema.categories import find_levels

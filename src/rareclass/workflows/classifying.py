@@ -15,9 +15,10 @@ from rareclass.study.plan import build_classifier, build_sampler, plan_classifie
 from rareclass.study.protocols import PROTOCOLS, find_metric
 from rareclass.tables import Table
 from rareclass.tables.atomic import PathLike
+from rareclass.validation.training import Trained
 from rareclass.workflows.labelled import Labelled, by_line
 from rareclass.workflows.predicting import Output, Predicted, predict_file
-from rareclass.workflows.training import Lesson, Trained
+from rareclass.workflows.training import Lesson
 
 
 @dataclass(frozen=True)

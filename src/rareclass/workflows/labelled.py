@@ -6,16 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rareclass._core.errors import CellError, LeftOutWarning
-from rareclass._core.labels import refuse_quantities, similar_labels
-from rareclass.schema.names import called, shown
-from rareclass.schema.schema import WEIGHT_COLUMN
+from rareclass._core.labels import similar_labels
+from rareclass.schema.names import called
 from rareclass.tables import Table, TableError
-
-_MANY_CLASSES = 20
+from rareclass.workflows.scanned import Columns, check_classes
 
 
 @dataclass(frozen=True)
@@ -40,28 +37,10 @@ class Labelled:
         categorical: Sequence[str] = (),
         weight: str | None = None,
     ) -> "Labelled":
-        target = _find_target(table, target)
-        ignored = [name for name in table.find_all(ignore) if name != target]
-        usual = [
-            name for name in called(WEIGHT_COLUMN, table.names) if name not in (target, *ignored)
-        ]
-        weight = table.find(weight) if weight else next(iter(usual), None)
-        ignored = list(dict.fromkeys([*ignored, *usual, *filter(None, [weight])]))
-        features = [name for name in table.names if name not in (target, *ignored)]
-        if not features:
-            raise TableError(f"There is no column to measure besides the target, {target!r}.")
-        declared = [name for name in table.find_all(categorical) if name in features]
-        y = table.labels(target)
-        counts = y.value_counts().to_dict()
-        if len(counts) > max(_MANY_CLASSES, len(y) / 2):
-            raise TableError(
-                f"{target!r} has {len(counts):,} different values in {len(y):,} rows, "
-                "so it is not a column of classes."
-            )
-        numbers = pd.to_numeric(pd.Series([*counts]).str.replace(",", "."), errors="coerce")
-        if numbers.notna().all():
-            refuse_quantities(numbers.to_numpy(), np.array([*counts.values()]), target)
-        return cls(table, target, y, features, ignored, declared, counts, weight)
+        columns = Columns.of(table, target, ignore, categorical, weight)
+        y = table.labels(columns.target)
+        check_classes(counts := y.value_counts().to_dict(), columns.target)
+        return cls(table=table, y=y, counts=counts, **vars(columns))
 
     @property
     def similar_labels(self) -> list[tuple[str, str]]:
@@ -115,11 +94,3 @@ def by_line(table: Table) -> Iterator[None]:
     except CellError as error:
         problem = f"it has {error.problem}. Correct it, or leave the column out."
         raise table.error_at(str(error.column), error.row, problem) from None
-
-
-def _find_target(table: Table, target: str | None) -> str:
-    if name := target or table.target:
-        return table.find(name)
-    raise TableError(
-        f"Name the column of classes with --target. The columns are {shown(table.names)}."
-    )

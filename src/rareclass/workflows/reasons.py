@@ -21,8 +21,6 @@ def reason_texts(
 
     A row has fewer than `count` if fewer columns raise it.
     """
-    if not hasattr(model, "explain"):
-        raise ValueError("Only the classifier blend gives reasons.")
     contributions = model.explain(typed).iloc[:, :-1]
     values = contributions.to_numpy()
     order = np.argsort(-values, axis=1, kind="stable")[:, :count]
