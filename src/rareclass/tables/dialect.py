@@ -18,6 +18,7 @@ from rareclass._core.errors import TableError
 from rareclass.schema.strings import concatenate, joined, matches, substitute
 from rareclass.tables import limits
 
+_STARTS_A_VALUE = np.array([bytes([code]).isalnum() or code == ord("-") for code in range(256)])
 # By their length, but for a lone carriage return.
 _LINE_ENDS = pa.array(["\r", "\n", "\r\n", "\r\r\n"], pa.large_string())
 
@@ -85,9 +86,14 @@ class Dialect:
         return np.array([is_inside := outcome[is_inside] for outcome in outcomes])
 
     def are_empty(self, records: pa.Array) -> Mask:
-        return matches(
-            records, rf"(?:[\s\pZ\x1a\x{{feff}}{self._separator}]|{self.quote}{self.quote})*"
-        )
+        """The pattern is slow, so it skips records that start with a letter, digit or minus."""
+        _, offsets, content = records.buffers()
+        starts = np.frombuffer(offsets, np.int64)[records.offset :][: len(records)]
+        doubtful = ~_STARTS_A_VALUE[np.frombuffer(content, np.uint8)[starts]]
+        doubtful |= self.separator == "-"
+        blank = rf"(?:[\s\pZ\x1a\x{{feff}}{self._separator}]|{self.quote}{self.quote})*"
+        doubtful[doubtful] = matches(records.filter(doubtful), blank)
+        return doubtful
 
     def widths(self, records: pa.Array) -> np.ndarray:
         unquoted = substitute(records, self._quoted, r"\1")
