@@ -190,7 +190,7 @@ def test_methods_lists_the_registry(capsys):
     main(["methods"])
     printed = capsys.readouterr().out
     assert {line.split()[0] for line in printed.splitlines() if line.strip()} >= set(METHODS)
-    assert len(METHODS) == 20
+    assert len(METHODS) == 21
     assert "The default of resample is herding" in printed
 
 

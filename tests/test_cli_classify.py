@@ -62,7 +62,7 @@ def test_new_rows_get_a_class_and_a_calibrated_probability(classify, options):
     assert out["probability"].mean() == pytest.approx(0.05, rel=0.25)
     auc = roc_auc_score(NEW["outcome"] == "fraud", out["probability"])
     promised = float(printed.split("(0.5 by chance) ")[1].split()[0])
-    assert promised == pytest.approx(auc, abs=0.05)
+    assert promised == pytest.approx(auc, abs=0.08)  # 75 rare rows allow no closer a figure
     assert (out["predicted"] == "fraud")[NEW["outcome"] == "fraud"].mean() > 0.6
     assert "'ref' (identifier)" in printed
 

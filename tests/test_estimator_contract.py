@@ -5,6 +5,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
@@ -49,10 +50,22 @@ def test_imbalanced_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("estimator", SAMPLERS, ids=repr)
 def test_column_names_are_recorded(estimator):
     name = type(estimator).__name__
     sklearn_checks.check_dataframe_column_names_consistency(name, estimator)
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS, ids=repr)
+def test_classifiers_match_columns_by_name(classifier):
+    X, y = blobs((90, 20), width=3)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    model = clone(classifier).fit(frame, y)
+    assert model.feature_names_in_.tolist() == ["a", "b", "c"]
+    reordered = model.predict_proba(frame[["c", "a", "b"]])
+    np.testing.assert_array_equal(reordered, model.predict_proba(frame))
+    with pytest.raises(ValueError, match="'b'"):
+        model.predict(frame.rename(columns={"b": "d"}))
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=repr)

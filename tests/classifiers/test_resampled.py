@@ -170,7 +170,7 @@ def test_weights_set_the_true_rate_and_reach_a_pipeline():
     weights = np.where(y, 1, 4.0)
     shares = model.fit(X, y, weights).predict_proba(X)[:, 1]
     assert np.average(shares, weights=weights) == pytest.approx(180 / 23460, rel=0.15)
-    with pytest.raises(ValueError, match="KNeighborsClassifier takes no sample weights"):
+    with pytest.raises(ValueError, match="KNeighborsClassifier takes no sample_weight"):
         ResampledClassifier(KNeighborsClassifier()).fit(X, y, weights)
 
 

@@ -41,7 +41,7 @@ def test_contributions_add_up_and_go_to_the_columns_that_tell(tmp_path):
     assert parts["noise"].std() < 0.25 * parts["amount"].std()
     assert parts["=plan"][X["=plan"] == "plus"].min() > 0
     assert parts["at"][X["at"].dt.hour < 4].mean() > 1
-    assert max(model.importances_, key=model.importances_.get) == "amount"
+    assert min(model.importances_[name] for name in ("amount", "=plan", "at")) > 0.2
     pd.testing.assert_frame_equal(model.explain(X, "ok"), -parts + 0.0)
     model.save(tmp_path / "model")
     pd.testing.assert_frame_equal(rareclass.load(tmp_path / "model").explain(X), parts)

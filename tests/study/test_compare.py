@@ -206,7 +206,9 @@ def test_groups_and_time_close_their_leaks():
         assert result.failures().empty
         return result.leaderboard()["roc_auc"].max()
 
-    assert auc(ignore="patient") > 0.85
+    assert auc(ignore="patient") < 0.62  # a patient's rows are copies, which stay together
+    frame[["x0", "x1", "x2"]] += rng.normal(scale=0.01, size=(800, 3))
+    assert auc(ignore="patient", alike=True) > 0.85
     assert auc(groups="patient") == auc(groups=patient, ignore="patient") < 0.62
     assert auc(time="patient") < 0.62
 
@@ -426,7 +428,7 @@ def test_weights_reach_a_classifier_inside_a_search_but_cannot_pass_a_sampler():
     }
     result = quick(methods="none", baselines=False, classifiers=classifiers, sample_weight=1 + Y)
     assert result.table("search").equals(result.table("plain"))
-    assert result.failures()["error"].item() == "A pipeline with a sampler takes no sample weights."
+    assert result.failures()["error"].item() == "A pipeline with a sampler takes no sample_weight."
 
 
 def test_a_chain_of_samplers_is_a_method():

@@ -114,7 +114,7 @@ def _fit(model: Any, X: Any, y: Any, rows: Rows, params: dict[str, Any]) -> None
             params[role if role == "groups" and _splits_by_group(model) else prefix + role] = values
     if design.weights is not None and not takes(model, "sample_weight"):
         kind = "A pipeline with a sampler" if steps_of(last) else type(last).__name__
-        raise ValueError(f"{kind} takes no sample weights.")
+        raise ValueError(f"{kind} takes no sample_weight.")
     model.fit(X, y, **design.others, **params)
 
 

@@ -191,8 +191,7 @@ def rescaled(column: Column, new: Numbers) -> Damage | None:
         return None
     move = _Move.of(column, new)
     shift = move.shift
-    is_next_period = _is_whole(column) and new.low - 1 == column.high and 10**shift < 8
-    if abs(shift) < np.log10(_LEAST_FACTOR) or is_next_period:
+    if abs(shift) < np.log10(_LEAST_FACTOR) or (10**shift < 8 and _counts_on(column, new)):
         return None
     if continues(column, new) and not move.keeps_shape:
         return None
@@ -209,6 +208,17 @@ def rescaled(column: Column, new: Numbers) -> Damage | None:
         f"{_span(column)}"
     )
     return Damage("units", problem, precedent)
+
+
+def _counts_on(column: Column, new: Numbers) -> bool:
+    """Whether these are later periods, with or without training's own before them."""
+    if not _is_whole(column) or column.low is None or column.high is None:
+        return False
+    span = column.high - column.low
+    evenly = column.low + span * np.array(QUANTILES)
+    is_even = abs(np.array(column.quantiles) - evenly).max() <= 1 + span / 10
+    is_longer = new.low == column.low and new.high > column.high and span <= _MOST_PERIODS
+    return new.low - 1 == column.high or bool(is_even and is_longer)
 
 
 def _is_whole(column: Column) -> bool:

@@ -202,7 +202,7 @@ def _choices(
         if isinstance(entry, str):
             name, title, source, grid = by_name(entry)
         elif (
-            hasattr(type(entry), needed)
+            (hasattr(entry, needed) or hasattr(type(entry), needed))
             and hasattr(entry, "get_params")
             and not isinstance(entry, type)
         ):
