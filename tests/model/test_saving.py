@@ -80,6 +80,14 @@ def test_a_file_of_the_first_format_still_scores_the_same():
     np.testing.assert_allclose(risk, model.metadata_["risk"], rtol=1e-9)
 
 
+def test_a_first_format_file_from_train_keeps_its_fit_for_new_people():
+    model = load(Path(__file__).with_name("format-1-trained.model"))
+    rows = pd.DataFrame(model.metadata_["rows"])  # four known patients' visits, and four new ones
+    assert len(model.fits_) == 2
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], model.metadata_["risk"], rtol=1e-9)
+    assert model.predict(rows).tolist() == model.metadata_["predicted"]
+
+
 def test_scarce_words_and_levels_and_all_groups_stay_out(orders, tmp_path):
     X, y = orders[0][:600].copy(), orders[1][:600]
     X["patient"] = np.char.add("patient-", (np.arange(600) // 5).astype(str))
