@@ -55,7 +55,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_, class_prior_, positive_, importances_, left_out_, schema_
+    classes_, class_prior_, positive_, importances_, left_out_, metadata_, schema_
         As for `RareClassifier`.
     threshold_ : float or None
         That of the figures that `train` leads with.
@@ -69,7 +69,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
     def of(cls, fits: Sequence[Fit], importances: dict[Hashable, float]) -> "TrainedModel":
         self, usual = cls(), fits[-1].model
         self.fits_, self.threshold_ = list(fits), fits[0].model.threshold_
-        self.importances_ = importances
+        self.importances_, self.metadata_ = importances, getattr(usual, "metadata_", {})
         self.classes_, self.class_prior_ = usual.classes_, usual.class_prior_
         self.positive_ = usual.positive_
         self.left_out_ = usual.schema_.left_out(_READ if usual.reads_free_text else _READ[:-1])
@@ -128,11 +128,14 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         """As for `RareClassifier`. New people and later dates are no findings."""
         return check_rows(self.schema_, read_new_rows(self, X), self.importances_, self.may_be_new)
 
-    def save(self, path: PathLike) -> None:
-        """Write the model to one file, whole or not at all."""
-        promises = [to_plain(each.promise, Promise, {}) for each in self.fits_]
-        pairs = zip(self.fits_, promises, strict=True)
-        write_models(path, [each.model.to_saved({_PROMISE: promise}) for each, promise in pairs])
+    def save(self, path: PathLike, metadata: dict[str, Any] | None = None) -> None:
+        """As for `RareClassifier`."""
+        kept, saved = self.metadata_ if metadata is None else metadata, []
+        for each in self.fits_:
+            saved.append(
+                each.model.to_saved(kept | {_PROMISE: to_plain(each.promise, Promise, {})})
+            )
+        write_models(path, saved)
 
     @property
     def people(self) -> list[Hashable]:
