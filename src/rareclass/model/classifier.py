@@ -184,6 +184,10 @@ class RareClassifier(DecidingClassifier):
 
         The result has your own columns, in their order in `fit`, and then "(baseline)". Each row
         adds up to the log odds of its probability. A column that is left out adds 0.
+
+        With several classes, each has a score, and the scores are scaled to add up to 1. A column
+        gets what it adds to this class's log score, less what it adds to those of the others, each
+        weighted by its share of their sum between the baseline and the row.
         """
         table, classes = retyped(read_new_rows(self, X), self.schema_), self.classes_.tolist()
         if (label := self.positive_ if label is None else label) not in classes:
