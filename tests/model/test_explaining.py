@@ -1,5 +1,7 @@
 """Contributions of the user's own columns, reasons in files, and the report."""
 
+import re
+from base64 import b64decode
 from pathlib import Path
 
 import lightgbm
@@ -145,4 +147,8 @@ def test_reasons_and_the_report_keep_users_text_as_text(tmp_path, monkeypatch):
         assert {row["reason_1"], row["reason_2"]} <= told
     page = (tmp_path / "page.html").read_text()
     assert "<b>pro" not in page
-    assert page.count("data:image/svg") == 9
+    images = [b64decode(each).decode() for each in re.findall(r"svg\+xml;base64,([^\"]+)", page)]
+    assert len(images) == 9
+    (by_plan,) = [each for each in images if "&lt;b&gt;pro" in each]
+    assert f">{(X['=plan'] == 'plus').sum()} rows<" in by_plan
+    assert ">=plan<" in by_plan

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
+from matplotlib.transforms import blended_transform_factory
 
 from rareclass._core.arrays import Floats
-from rareclass._core.phrases import significant
-from rareclass.plots._style import add_legend, label_axes, label_rows, line_style, prepared
+from rareclass._core.phrases import counted, significant
+from rareclass.plots._style import add_legend, label_axes, label_rows, line_style, literal, prepared
 
 _PERCENT = FuncFormatter(lambda share, _: f"{significant(100 * share)}%")
 
@@ -23,7 +24,10 @@ def importances(shares: pd.Series, *, ax: Axes | None = None) -> Axes:
 
 
 def risk_by(table: pd.DataFrame, rate: float, *, ax: Axes | None = None) -> Axes:
-    """The `observed` and the `predicted` rate in each row of `table`, beside the overall `rate`."""
+    """The `observed` and the `predicted` rate in each row of `table`, beside the overall `rate`.
+
+    Each is marked with its count of `rows`, and the name of the index is the title.
+    """
     ax, places = prepared(ax, len(table)), np.arange(len(table))
     bars = ax.barh(
         places, table["observed"], color=line_style(0)["color"], alpha=0.45, label="Observed"
@@ -32,7 +36,13 @@ def risk_by(table: pd.DataFrame, rate: float, *, ax: Axes | None = None) -> Axes
         table["predicted"], places, "o", color="black", markersize=4, label="Predicted"
     )
     overall = ax.axvline(rate, color="grey", linestyle="--", linewidth=1, label="All rows")
-    label_rows(ax, table.index)
+    size = label_rows(ax, table.index)
+    beside = blended_transform_factory(ax.transAxes, ax.transData)
+    for place, count in enumerate(table["rows"]):
+        ax.text(1.02, place, counted(count, "row"), transform=beside, va="center", size=size - 1)
+    if table.index.name is not None:
+        ax.set_title(literal(table.index.name, 30), size=size + 1, weight="bold")
+    ax.locator_params(axis="x", nbins=4)
     ax.xaxis.set_major_formatter(_PERCENT)
     add_legend(ax, [bars, dots, overall])  # type: ignore[list-item]
     return ax

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rareclass import plots
-from rareclass._core.phrases import percent, quoted, significant
+from rareclass._core.phrases import counted, percent, quoted, significant
 from rareclass.diagnosis.sections import Section
 from rareclass.evaluation.intervals import Scored
 from rareclass.evaluation.metrics import Ranking
@@ -18,7 +18,7 @@ from rareclass.validation import training
 from rareclass.validation.training import Trained
 
 _MOST_COLUMNS, _MOST_DRAWN = 15, 6
-_BANDS, _MOST_LEVELS = 8, 10
+_BANDS, _MOST_LEVELS = 8, 12
 _RECALLS = (0.25, 0.5, 0.75, 0.9, 0.95)
 _LEAST_RECALL = 0.03
 _HEIGHT = 3.7
@@ -31,7 +31,9 @@ def outline(done: Trained) -> Outline:
         parts.append(Part(Section("Check first", points=warnings), is_warning=True))
     note = f"From cross-validation, for {lead.promise.rows}."
     figures = ("Figure", *training.FIGURES_HEADER[1:]), training.figure_rows(lead)
-    parts.append(Part(Section("What to expect", note, *figures, [*done.other_splits(lead)])))
+    parts.append(Part(Section("What to expect", note, *figures)))
+    if others := list(done.other_splits(lead)):
+        parts.append(Part(Section("On other kinds of rows", points=others)))
     held_out = _held_out(done, lead)[1]
     ranking = Ranking.of(held_out.is_positive, held_out.scores, held_out.weights)
     parts += [
@@ -41,7 +43,12 @@ def outline(done: Trained) -> Outline:
         _curves(lead, held_out, ranking),
     ]
     first = f"On {lead.promise.rows}, expect {training.ranking_of(lead)}."
-    conclusion = [first, *training.decisions_of(lead), done.opening("the blend")]
+    _, low, high = lead.promise.expected.estimates["roc_auc"]
+    scale = (
+        f"The ROC AUC's 95% interval is {low:.3f} to {high:.3f}, where 0.5 is chance and 1 is "
+        "perfect."
+    )
+    conclusion = [first, scale, *training.decisions_of(lead), done.opening("the blend")]
     return Outline(f"Model of {done.subject}", conclusion, parts)
 
 
@@ -64,7 +71,9 @@ def _columns(done: Trained) -> Part:
         "Each column's share of how much the model's scores vary. This shows what the model uses, "
         "and not what causes the outcome."
     )
-    caption = f"The leading {len(shares)} of {len(done.model.importances_):,} columns in use."
+    n_used = len(done.model.importances_)
+    leading = f"leading {len(shares)} of " * (len(shares) < n_used)
+    caption = f"The {leading}{counted(n_used, 'column')} in use."
     picture = Picture.of(caption, 0.9 + 0.22 * len(shares), plots.importances, shares)
     return Part(
         Section("Columns that matter", note, points=done.unused()), [picture] * len(shares[:1])
@@ -78,17 +87,22 @@ def _risks(done: Trained) -> Part:
     sums = pd.DataFrame({"observed": scored.is_positive, "predicted": scored.scores, "rows": 1.0})
     sums = sums.mul(scored.weights, axis=0)
     drawn = [name for name in _leaders(done).index if name not in done.model.people]
-    drawn = [name for name in drawn if schema.names.index(name) not in done.table.texts]
+    texts = [name for name in drawn if schema.names.index(name) in done.table.texts]
+    drawn = [name for name in drawn if name not in texts]
     for name in drawn[:_MOST_DRAWN]:
-        table = sums.groupby(
-            _bands(done.table.cells(schema.names.index(name)).take(rows)), observed=True
-        ).sum()
-        table = table.div(table["rows"], axis=0)
-        height, rate = 1.2 + 0.22 * len(table), fit.promise.expected.rate
+        cells = done.table.cells(schema.names.index(name)).take(rows)
+        bands = sums.groupby(_bands(cells), observed=True)
+        table = bands.sum().rename_axis(name)
+        table = table.div(table["rows"], axis=0).assign(rows=bands.size())
+        height, rate = 1.6 + 0.22 * len(table), fit.promise.expected.rate
         pictures.append(Picture.of(f"By {quoted(name)}.", height, plots.risk_by, table, rate))
     rare = quoted(done.model.positive_)
-    note = f"The share of {rare} among held-out rows, and the model's mean probability."
-    return Part(Section("How risk changes along them", note), pictures)
+    note = (
+        f"The share of {rare} among held-out rows, and the model's mean probability. "
+        "A share among few rows is mostly luck."
+    )
+    points = [f"{quoted(name)} is free text, so it is not drawn." for name in texts]
+    return Part(Section("How risk changes along them", note, points=points), pictures)
 
 
 def _bands(cells: pd.Series) -> pd.Categorical:
