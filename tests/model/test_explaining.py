@@ -15,6 +15,7 @@ from rareclass import RareClassifier
 from rareclass.cli import main
 from rareclass.model.lightgbm_text import read_trees
 from rareclass.model.trees import Trees
+from rareclass.report.training import _bands
 from rareclass.tables import TableError, scan_table
 from rareclass.workflows.predicting import predict_file
 from rareclass.workflows.training import train_file
@@ -152,3 +153,8 @@ def test_reasons_and_the_report_keep_users_text_as_text(tmp_path, monkeypatch):
     (by_plan,) = [each for each in images if "&lt;b&gt;pro" in each]
     assert f">{(X['=plan'] == 'plus').sum()} rows<" in by_plan
     assert ">=plan<" in by_plan
+
+
+def test_levels_may_have_the_names_of_the_reports_own_bands():
+    cells = pd.Series(["(others)", "(others)", "(empty)", None, "a"], dtype=object)
+    assert list(_bands(cells)) == ["(others)", "(others)", "(empty)", "(empty)", "a"]

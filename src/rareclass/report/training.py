@@ -109,7 +109,8 @@ def _bands(cells: pd.Series) -> pd.Categorical:
     """The commonest levels, or ranges with about equal numbers of rows."""
     if cells.dtype == object:
         common = cells.value_counts().index[:_MOST_LEVELS].tolist()
-        bands = pd.Series(pd.Categorical(cells.where(cells.isin(common)), [*common, "(others)"]))
+        levels = list(dict.fromkeys([*common, "(others)"]))
+        bands = pd.Series(pd.Categorical(cells.where(cells.isin(common)), levels))
         bands = bands.mask(bands.isna() & cells.notna().to_numpy(), "(others)")
     else:
         ranks = cells.rank(method="dense" if cells.nunique() <= _BANDS else "min").to_numpy()
@@ -118,7 +119,9 @@ def _bands(cells: pd.Series) -> pd.Categorical:
         names = [" to ".join(dict.fromkeys(map(_spelled, each))) for each in ends.itertuples(False)]
         named = pd.Series(steps).map(pd.Series(names, ends.index))
         bands = named.astype(pd.CategoricalDtype(list(dict.fromkeys(names))))
-    return bands.cat.add_categories("(empty)").fillna("(empty)").array
+    if "(empty)" not in bands.cat.categories:
+        bands = bands.cat.add_categories("(empty)")
+    return bands.fillna("(empty)").array
 
 
 def _spelled(value: Any) -> str:
