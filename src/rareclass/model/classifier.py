@@ -190,11 +190,10 @@ class RareClassifier(DecidingClassifier):
         weighted by its share of their sum between the baseline and the row.
         """
         table, classes = retyped(read_new_rows(self, X), self.schema_), self.classes_.tolist()
-        if (label := self.positive_ if label is None else label) not in classes:
+        if label is not None and label not in classes:
             raise ValueError(f"label names {label!r}, but the classes are {classes}.")
-        parts = self._in_batches(
-            partial(contributions, self._scorer, code=classes.index(label)), table
-        )
+        code = np.argmax(self.classes_ == self.positive_) if label is None else classes.index(label)
+        parts = self._in_batches(partial(contributions, self._scorer, code=int(code)), table)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(parts, index, [*self.schema_.names, BASELINE])
 
