@@ -62,8 +62,10 @@ def test_labels_keep_their_type(labels, tmp_path):
 
 def test_labels_that_json_cannot_hold_are_refused(tmp_path):
     X, y = blobs((60, 20))
+    model = RareClassifier(0).fit(X, y.astype("M8[ns]"))
+    assert model.predict(X).dtype == "M8[ns]"
     with pytest.raises(ValueError, match="must be text or numbers"):
-        RareClassifier(0).fit(X, y.astype("M8[ns]")).save(tmp_path / "model")
+        model.save(tmp_path / "model")
 
 
 @pytest.mark.parametrize("column", ["amount", "shop", "online", "day", "note"])

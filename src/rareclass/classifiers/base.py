@@ -55,5 +55,5 @@ class DecidingClassifier(TableClassifier):
 
     def decide_positions(self, probabilities: Floats) -> Integers:
         """The same, as positions in `classes_`."""
-        positive = self.classes_.tolist().index(self.positive_)
+        positive = list(self.classes_).index(self.positive_)
         return decide(probabilities, self.class_prior_, positive, self.threshold_)

@@ -192,8 +192,8 @@ class RareClassifier(DecidingClassifier):
         table, classes = retyped(read_new_rows(self, X), self.schema_), self.classes_.tolist()
         if label is not None and label not in classes:
             raise ValueError(f"label names {label!r}, but the classes are {classes}.")
-        code = np.argmax(self.classes_ == self.positive_) if label is None else classes.index(label)
-        parts = self._in_batches(partial(contributions, self._scorer, code=int(code)), table)
+        code = list(self.classes_).index(self.positive_) if label is None else classes.index(label)
+        parts = self._in_batches(partial(contributions, self._scorer, code=code), table)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(parts, index, [*self.schema_.names, BASELINE])
 

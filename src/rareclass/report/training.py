@@ -55,7 +55,7 @@ def outline(done: Trained) -> Outline:
 def _held_out(done: Trained, fit: Fit) -> tuple[np.ndarray, Scored]:
     """The rows that some fold tested, and their scores."""
     model = fit.model
-    scores = model.oof_probabilities_[:, model.classes_.tolist().index(model.positive_)]
+    scores = model.oof_probabilities_[:, list(model.classes_).index(model.positive_)]
     rows = np.flatnonzero(~np.isnan(scores))
     weights = np.ones(len(rows)) if done.design.weights is None else done.design.weights[rows]
     return rows, Scored(done.is_positive[rows], scores[rows], weights)

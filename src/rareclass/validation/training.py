@@ -35,7 +35,7 @@ class Trained(Reportable):
 
     def opening(self, title: str) -> str:
         model, n_rows = self.model, sum(self.counts.values())
-        rate = model.class_prior_[model.classes_.tolist().index(model.positive_)]
+        rate = model.class_prior_[list(model.classes_).index(model.positive_)]
         weighted = "By weight, " * (self.design.weights is not None and len(self.table) == n_rows)
         share = f"{weighted}{percent(rate)} of them are {model.positive_!r}."
         return f"Fitted {title} on {n_rows:,} rows. {share}"

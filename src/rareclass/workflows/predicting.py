@@ -133,7 +133,7 @@ class _Run:
 
     def __init__(self, model: TrainedModel, table: Table | Scan, wanted: Output) -> None:
         self._model, self._table, self._wanted = model, table, wanted
-        self._positive = model.classes_.tolist().index(model.positive_)
+        self._positive = list(model.classes_).index(model.positive_)
         self._last: _Scored | None = None
         self.inspector = Inspector(model)
         self.counts, self.uses = np.zeros(len(model.classes_), np.int64), Counter[int]()
