@@ -90,9 +90,9 @@ class Reading:
         options = dict(vars(self))
         return {"header": not options.pop("no_header"), **options}
 
-    def read_new_rows(self, path: Path, known: "Table", target: str | None) -> "Table":
+    def read_new_rows(self, path: Path, known: "Table", target: str | None) -> "Scan":
         """Rows with the columns of `known`, whose target they may lack."""
-        new = self.read(path, known.names)
+        new = self.scan(path, known.names)
         is_shorter = self.no_header and len(new.names) < len(known.names)
         if is_shorter and target and known.find(target) != known.names[-1]:
             raise ValueError(

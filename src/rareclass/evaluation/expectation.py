@@ -15,7 +15,7 @@ FIGURES = ("recall", "precision", "roc_auc", "average_precision", "brier")
 _INFLATION = 2.0
 # The final model's scores also lie a little higher or lower than the folds', against one threshold.
 _THRESHOLD_INFLATION = 2.5
-_FUTURE_INFLATION = 1.5  # the next periods vary too, as the tested ones do
+_FUTURE_INFLATION = 2.0  # the next periods vary too, as the tested ones do
 _PARTS = 5
 _ENOUGH_TO_TRUST_THRESHOLD = 2000  # rare rows
 _PERIODS, _LEAST_PERIODS = 12, 5

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass.features import scaling
 from rareclass.features.calendar import calendar_part, repeating_parts
-from rareclass.features.distances import with_short_indices
 from rareclass.features.indicators import Indicators
 from rareclass.features.needs import Needs
 from rareclass.schema import TypedTable
@@ -74,10 +73,10 @@ class LinearFeatures:
         numbers = np.column_stack([numbers, *others]) if others else numbers
         if not self._indicators.width:
             return numbers
-        indicators = self._indicators.transform(self._codes(table), len(table))
+        indicators = partial(self._indicators.transform, self._codes(table), len(table))
         if self._is_sparse:
-            return with_short_indices(sparse.hstack([sparse.csr_array(numbers), indicators], "csr"))
-        return np.hstack([numbers, indicators.toarray()])
+            return indicators(before=[numbers])
+        return np.hstack([numbers, indicators().toarray()])
 
     def names(self, names: Sequence[str]) -> list[str]:
         measured = self._schema.measured

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rareclass._core.arrays import Floats
 from rareclass._kernels.scoring import N_BINS
+from rareclass.features.indicators import with_indicators
 from rareclass.model.bins import GAP
 from rareclass.model.features import Inputs
 from rareclass.model.logistic import Design, fit_logistic, tune_logistic
@@ -19,6 +19,7 @@ _KNOTS = np.linspace(0.005, 0.995, 6)  # quantiles; a curve is flat beyond the o
 _MOST_CURVED = 100  # numbers; with more, each gets only a slope
 _MOST_DEVIATIONS = 4
 _DENSE_FROM = 1 / 3  # of the cells
+_SINGLE_FROM = 3_000_000  # cells; from here, single precision saves much memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +60,12 @@ class AdditiveLearner:
 
     def _design(self, split: Split, sample: Sample) -> Design:
         inputs, n_rows = split.inputs.take(sample.rows), len(sample.rows)
-        blocks = [basis[bins] for basis, bins in zip(self._bases, inputs.bins, strict=False)]
-        matrix = np.hstack([np.empty((n_rows, 0)), *blocks])
+        blocks = (basis[bins] for basis, bins in zip(self._bases, inputs.bins, strict=False))
         if not inputs.codes:
-            return matrix, sample
-        ones, starts = np.ones(n_rows), np.arange(n_rows + 1)
-        indicators = [
-            sparse.csr_array((ones, codes, starts), (n_rows, n_levels))
-            for codes, n_levels in zip(inputs.codes, self._n_levels, strict=True)
-        ]
-        matrix = sparse.hstack([sparse.csr_array(matrix), *indicators], "csr")
+            return np.hstack([np.empty((n_rows, 0)), *blocks]), sample
+        width = sum(basis.shape[1] for basis in self._bases)
+        dtype = np.float32 if n_rows * width > _SINGLE_FROM else np.float64
+        matrix = with_indicators(blocks, width, inputs.codes, self._n_levels, n_rows, dtype)
         is_dense = matrix.nnz > _DENSE_FROM * n_rows * matrix.shape[1]
         return matrix.toarray() if is_dense else matrix, sample
 

@@ -34,6 +34,8 @@ class Scan:
     names : list of str
     target : str or None
         The class column, if the file names one, as KEEL files do.
+    head : Table
+        The first few rows of a text file. That of a Parquet file has none.
     most_rows : int
         The number of rows, but that of a text file also counts its header and blank lines.
     n_bytes : int
@@ -53,9 +55,9 @@ class Scan:
             max(1, reader.most_rows) if isinstance(reader, HeldReader) else batch_rows
         )
         self._is_gzipped = is_gzipped
-        self._head = self._table(reader.head())
+        self.head = self._table(reader.head())
         self.path, self.paths = origin.path, list(origin.files)
-        self.names, self.target = self._head.names, self._head.target
+        self.names, self.target = self.head.names, self.head.target
         self.most_rows, self.n_bytes = reader.most_rows, reader.n_bytes
 
     @classmethod
@@ -66,23 +68,23 @@ class Scan:
         return cls(reader, table.origin, header, source.is_gzipped, len(table))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._head
+        return name in self.head
 
     def find(self, name: str) -> str:
         """The column called `name`, exactly or else ignoring letter case and stray spaces."""
-        return self._head.find(name)
+        return self.head.find(name)
 
     def find_all(self, names: Iterable[str]) -> list[str]:
         """As `find`, but a name that no column has may be several, with commas between."""
-        return self._head.find_all(names)
+        return self.head.find_all(names)
 
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
-        self._head.check_output(path, inputs)
+        self.head.check_output(path, inputs)
 
     def check_new_names(self, names: Iterable[str]) -> None:
         """Raise now what writing would raise about the names of further columns."""
-        self._head.check_new_names(names)
+        self.head.check_new_names(names)
 
     def __iter__(self) -> Iterator[Table]:
         return self.batches()
@@ -151,15 +153,15 @@ class Scan:
             may ask for another format. `-` is standard output.
         inputs : paths
         """
-        with self._head.output(path, inputs) as output:
+        with self.head.output(path, inputs) as output:
             writer = ScanWriter(output, self)
             yield writer
             if not output.is_started:
-                writer.write(self._head, [])
+                writer.write(self.head, [])
 
     def _batch(self, chunk: Chunk, start: int) -> Table:
         batch = self._table(chunk, start)
-        batch.judge_like(self._head)
+        batch.judge_like(self.head)
         return batch
 
     def _table(self, chunk: Chunk, start: int = 0) -> Table:

@@ -10,15 +10,17 @@ from sklearn.pipeline import Pipeline
 from rareclass.classifiers.base import DecidingClassifier
 from rareclass.classifiers.resampled import ResampledClassifier
 from rareclass.model.classifier import RareClassifier
-from rareclass.schema import apply_schema
+from rareclass.schema import Schema, apply_schema
 from rareclass.study.plan import build_classifier, build_sampler, plan_classifiers, plan_methods
 from rareclass.study.protocols import PROTOCOLS, find_metric
-from rareclass.tables import Table
+from rareclass.tables import Scan, Table
 from rareclass.tables.atomic import PathLike
 from rareclass.validation.training import Trained
 from rareclass.workflows.labelled import Labelled, by_line
 from rareclass.workflows.predicting import Output, Predicted, predict_file
 from rareclass.workflows.training import Lesson
+
+_MOST_READ_EARLY = 50_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Classified:
 
 def classify_file(
     train: Table,
-    new: Table,
+    new: Table | Scan,
     output: PathLike,
     *,
     target: str | None = None,
@@ -68,8 +70,10 @@ def classify_file(
 
     Parameters
     ----------
-    train, new : Table
-        From `rareclass.tables.read_table`. Columns match by name.
+    train : Table
+        From `rareclass.tables.read_table`.
+    new : Table or Scan
+        From that or from `scan_table`. Columns match by name.
     output : path
         Written whole or not at all, and never over an input.
     classifier, method : str, optional
@@ -92,9 +96,7 @@ def classify_file(
     if wanted.reasons and not isinstance(model, RareClassifier):
         raise ValueError("Only the classifier blend, without resampling, gives reasons.")
     lesson = Lesson.of(data, positive, group, time)
-    with by_line(new):
-        # The new rows are read now, so that a fault in them costs no wait.
-        apply_schema(replace(lesson.tables[0].schema, needs_text=model.reads_free_text), new)
+    _read_early(new, replace(lesson.tables[0].schema, needs_text=model.reads_free_text))
     model.set_params(metric=find_metric(metric), miss_cost=miss_cost, positive=lesson.positive)
     model.set_params(recall=recall, precision=precision, flag_rate=flag_rate, threshold=threshold)
     trained = lesson.teach(model, alike)
@@ -125,3 +127,13 @@ def _model(classifier: str, method: str, seed: int) -> DecidingClassifier:
     # The blend averages several members already.
     around = ResampledClassifier(estimator, sampler, cv=3, n_draws=1, random_state=seed)
     return estimator if sampler is None else around
+
+
+def _read_early(new: Table | Scan, schema: Schema) -> None:
+    """So that a fault in the new rows costs no wait. Of many rows, only the first are read."""
+    if isinstance(new, Scan) and new.most_rows <= _MOST_READ_EARLY:
+        new = new.read()
+    elif isinstance(new, Scan):
+        new = new.head if len(new.head) else new.take([0])
+    with by_line(new):
+        apply_schema(schema, new)

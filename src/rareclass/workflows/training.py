@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pyarrow as pa
+
 from rareclass._core.labels import Labels, read_labels
 from rareclass.diagnosis.leaks import leak_warnings
 from rareclass.evaluation.folds import Design
@@ -64,6 +66,7 @@ class Lesson:
         kinds = {"groups": "new", "time": "later"}
         named = [f"a {kinds[role]} {name!r}" for role, name in self.beside.items() if role in kinds]
         rows = f"rows with {' and '.join(named)}" if named else "rows like these" if alike else None
+        pa.default_memory_pool().release_unused()  # what parsing took, which NumPy cannot reuse
         with self.data.explaining():
             trained = train(model, self.tables, self.labels, self.design, rows)
         return Trained(
