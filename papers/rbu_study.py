@@ -81,9 +81,9 @@ def sweep(datasets, **options):
 
 
 def compete(datasets, names=METHODS, **options):
-    """The paper's 18 methods, and beside them herding and the three baselines."""
+    """The paper's 18 methods, and beside them herding, guided and the three baselines."""
     counts = {"sampling_strategy": [AuthorsRatio(each) for each in (0.5, 0.75, 1.0)]}
-    names = dict.fromkeys(["rbu", *names, "herding"])
+    names = dict.fromkeys(["rbu", *names, "herding", "guided"])
     methods = [(name, counts) if name in ("rus", "cc") else name for name in names]
     return rareclass.compare(datasets, methods=methods, protocol="paper", **options).scores
 

@@ -372,6 +372,7 @@ def test_short_work_starts_no_workers(monkeypatch):
         ({"methods": ("smote", {"k": [1]})}, "Invalid parameter 'k'"),
         ({"methods": ("tl", {"ratio": [0.5]})}, "tl takes no ratio"),
         ({"methods": "weights", "classifiers": "knn", "baselines": False}, "class weights"),
+        ({"methods": "guided", "classifiers": "knn", "baselines": False}, "takes sample weights"),
         ({"y": None}, "Give X and y"),
         ({"y": "outcome"}, "not a name such as"),
         ({"sample_weight": 1 - Y}, "class 1 has 30 rows, with none"),

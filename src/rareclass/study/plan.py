@@ -11,6 +11,7 @@ from sklearn.model_selection import ParameterGrid
 
 from rareclass._core.estimators import configured, parameters_named, seeded
 from rareclass.classifiers.inspecting import check_sampler, needs_of
+from rareclass.classifiers.learner import takes
 from rareclass.evaluation.thresholds import THRESHOLD_METRICS, Goal
 from rareclass.study.classifiers import find_classifier
 from rareclass.study.methods import Method, find_method
@@ -32,6 +33,10 @@ class Choice:
     @property
     def baseline(self) -> str | None:
         return self.source if isinstance(self.source, str) else None
+
+    @property
+    def gives_weights(self) -> bool:
+        return isinstance(self.source, Method) and self.source.name == "guided"
 
     @cached_property
     def wants_table(self) -> bool:
@@ -91,7 +96,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         if not any(self.tasks({"": 1})):
-            raise ValueError("None of these classifiers has class weights.")
+            lack = "takes sample" if self.methods[0].gives_weights else "has class"
+            raise ValueError(f"None of these classifiers {lack} weights.")
 
     def tasks(self, n_folds: Mapping[str, int]) -> Iterator[Task]:
         batches = [
@@ -113,6 +119,7 @@ class Plan:
             if each.wants_table == wants_table
             and (method.baseline == "none" or not each.is_unaided)
             and (method.baseline != "weights" or parameters_named(each.source, "class_weight"))
+            and (not method.gives_weights or takes(each.source, "sample_weight"))
         )
 
     def pair(self, method: str, classifier: str) -> tuple[Choice, Choice]:
