@@ -39,6 +39,13 @@ is_drawn = pl.col("row").hash(0) < int(share / (1 - share) * 2**64)
 kept = rows.with_row_index("row").filter((pl.col("rare") == 1) | is_drawn).drop("row")
 kept.sink_parquet(output) if output.endswith("parquet") else kept.sink_csv(output)
 """
+DUCKDB = """
+import sys, duckdb
+path, output = sys.argv[1:]
+(share,) = duckdb.sql(f"select avg(rare) from '{path}'").fetchone()
+kept = f"select * from '{path}' where rare = 1 or random() < {share / (1 - share)}"
+duckdb.sql(f"copy ({kept}) to '{output}'")
+"""
 # With so rare a class, small leaves and unbounded steps make LightGBM diverge.
 LIGHTGBM = """
 import sys, lightgbm, pandas as pd
@@ -52,7 +59,7 @@ y = rows.pop("rare")
 model = lightgbm.train(settings, lightgbm.Dataset(rows, y), 200)
 model.save_model(sys.argv[2])
 """
-WORK = ("rus", "guided", "herding", "train", "predict", "lightgbm")
+WORK = ("rus", "guided", "herding", "diagnose", "train", "predict", "evaluate", "lightgbm")
 PART_ROWS, TEST_ROWS, N_SHOPS, N_REGIONS = 500_000, 1_000_000, 2000, 50
 
 
@@ -85,20 +92,29 @@ def measure(title, *arguments):
     print_row(title, shown(time.perf_counter() - start), shown(cpu), f"{peak / 1e9:.2f} GB")
 
 
-def run(folder, n_rows, suffix, work):
-    table, output = folder / f"table.{suffix}", folder / f"output.{suffix}"
+def run(tables, folder, n_rows, suffix, work):
+    table, output = tables / f"{n_rows}.{suffix}", folder / f"output.{suffix}"
     ours, theirs = folder / "table.model", folder / "lightgbm.txt"
-    save(table, n_rows)
+    if not table.exists():
+        save(draft := folder / table.name, n_rows)
+        draft.rename(table)
     print_header(f"{n_rows:,} x 20, {suffix}", "Time", "CPU", "Peak memory")
     for method in [each for each in WORK[:3] if each in work]:
         options = ["--target", "rare", "--method", method, "-o", output]
         measure(f"`resample`, {method}", "-m", "rareclass", "resample", table, *options)
         if method == "rus":
             measure("Polars, streaming", "-c", POLARS, table, output)
-    if {"train", "predict"} & set(work):
+            measure("DuckDB", "-c", DUCKDB, table, output)
+    if "diagnose" in work:
+        measure("`diagnose`", "-m", "rareclass", "diagnose", table, "--target", "rare")
+    if {"train", "predict", "evaluate"} & set(work):
         measure("`train`", "-m", "rareclass", "train", table, "--target", "rare", "-o", ours)
     if "predict" in work:
         measure("`predict`", "-m", "rareclass", "predict", ours, table, "-o", output)
+    if "evaluate" in work:
+        measure(
+            "`evaluate`", "-m", "rareclass", "evaluate", table, "--target=rare", "--model", ours
+        )
     if "lightgbm" in work:
         measure("pandas and LightGBM", "-c", LIGHTGBM, table, theirs)
     if ours.exists() or theirs.exists():
@@ -129,11 +145,13 @@ def main():
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000_000])
     parser.add_argument("--format", choices=["parquet", "csv"], default="parquet")
     parser.add_argument("--work", choices=WORK, nargs="+", default=WORK[:-1])
-    parser.add_argument("--folder", help="for the tables: about 100 bytes a row, twice")
+    parser.add_argument(
+        "--folder", help="keep the tables here for the next run: 50 to 150 bytes a row"
+    )
     given = parser.parse_args()
     for n_rows in given.rows:
         with tempfile.TemporaryDirectory(dir=given.folder) as name:
-            run(Path(name), n_rows, given.format, given.work)
+            run(Path(given.folder or name), Path(name), n_rows, given.format, given.work)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,9 @@
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -45,3 +51,29 @@ def mixed():
 def convert(request):
     """Turns a pandas frame or series into the library under test."""
     return pl.from_pandas if request.param == "polars" else lambda data: data
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Yields the scheduler's address and the workers' processes."""
+    from distributed import Client
+
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        file = tmp_path / "scheduler.json"
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.05)
+        address = json.loads(file.read_text())["address"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers

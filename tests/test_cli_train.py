@@ -185,7 +185,7 @@ def test_batches_of_any_size_give_one_output(run, saved):
 def test_a_large_table_is_fitted_on_a_sample_that_stands_for_it(run, monkeypatch):
     rows = cases((29_400, 600), 3).sort_values("outcome").drop(columns="ref")
     rows.to_csv("train.csv", index=False)
-    monkeypatch.setattr("rareclass.workflows.selection.MOST_CELLS", 4 * 4000)
+    monkeypatch.setattr("rareclass.tables.memory.MOST_CELLS", 4 * 4000)
     printed = run("train train.csv --target outcome -o model --out-of-fold oof.csv")
     assert "on 30,000 rows. 2% of them are 'fraud'" in printed
     assert len(pd.read_csv("oof.csv")) == 4000

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rareclass import GuidedUndersampler, resample_file
+from rareclass import GuidedUndersampler, RareClassifier, resample_file
 from rareclass._core.labels import read_labels
 from rareclass.cli import main
+from rareclass.samplers import priority
 from rareclass.samplers.counts import target_counts
+from rareclass.samplers.large import sampling
 from rareclass.samplers.priority import uniform_sample
 from rareclass.tables import TableError, memory, read_table, scan_table
-from rareclass.workflows import scanned, selection
-from rareclass.workflows.training_sample import sample_for_training
+from rareclass.workflows.columns import Columns
+from rareclass.workflows.scanned import ScannedTable
 
 N_ROWS = 3000
 
@@ -38,7 +40,7 @@ def frame(tmp_path, monkeypatch):
 @pytest.fixture
 def large(monkeypatch):
     """A table of over 1,000 rows is too large to hold."""
-    monkeypatch.setattr(selection, "MOST_CELLS", 4000)
+    monkeypatch.setattr(memory, "MOST_CELLS", 4000)
 
 
 def resampled(table, method, **options):
@@ -70,8 +72,9 @@ def test_the_rows_kept_do_not_depend_on_the_batches(frame, large, method):
 @pytest.mark.parametrize("ratio", [0, 0.37, 1])
 @pytest.mark.parametrize("deviations", [8, 0.1])
 def test_rus_keeps_a_uniform_sample_of_the_usual_size(frame, large, monkeypatch, ratio, deviations):
-    monkeypatch.setattr(scanned, "_DEVIATIONS", deviations)
-    monkeypatch.setattr(scanned, "SPAN_ROWS", 64)
+    monkeypatch.setattr(priority, "DEVIATIONS", deviations)
+    monkeypatch.setattr("rareclass.samplers.large.labels.SPAN_ROWS", 64)
+    monkeypatch.setattr("rareclass.samplers.large.selection._MOST_LISTED", 1000)
     labels = read_labels(frame["y"], N_ROWS)
     counts = dict(enumerate(labels.counts)) | target_counts(labels, "auto", ratio, "under-sampling")
     samples = [
@@ -157,37 +160,39 @@ def test_what_is_refused(frame, options, message):
     assert sorted(os.listdir()) == ["in.csv", "in.parquet"]  # noqa: PTH208
 
 
-def test_a_sample_for_training_stands_for_the_whole_table(frame):
+def test_a_sample_for_training_stands_for_the_whole_table(frame, monkeypatch):
+    monkeypatch.setattr(sampling, "TRAINING_ROWS", 600)
     scan = scan_table("in.csv", batch_rows=701)
-    sample = sample_for_training(scan, scanned.Columns.of(scan, "y", ["id"]), 0, n_rows=600)
-    rows = sample.table.frame(["id", "x", "y"])
-    assert list(rows["id"]) == list(sample.positions) == list(sample.table.lines - 2)
+    sample = sampling.TrainingRows.of(ScannedTable(scan, Columns.of(scan, "y", ["id"])), 0, None)
+    rows, spread = frame.take(sample.positions), frame.take(sample.spread)
     assert rows["y"].value_counts().to_dict() == {"ok": 400, "odd": 140, "fraud": 60}
     assert sample.weights.sum() == pytest.approx(N_ROWS, rel=0.15)
     assert np.average(rows["x"], weights=sample.weights) == pytest.approx(
         frame["x"].mean(), abs=0.15
     )
-    assert sample.spread.labels("y").value_counts().to_dict() == {"ok": 540, "odd": 48, "fraud": 12}
+    assert spread["y"].value_counts().to_dict() == {"ok": 540, "odd": 48, "fraud": 12}
+
+
+RUS = ["resample", "--target=y", "--method=rus"]
 
 
 def command(prelude, *words, **options):
     script = f"import sys\n{prelude}\nfrom rareclass.cli import main\nmain()"
-    words = ["resample", *words, "--target=y", "--method=rus"]
     return subprocess.run([sys.executable, "-c", script, *words], capture_output=True, **options)
 
 
 def test_rus_in_a_pipe_needs_no_library_of_models(frame):
     barred = "sys.modules.update(sklearn=None, imblearn=None, numba=None, lightgbm=None)"
-    done = command(barred, "-", "-o", "-", input=frame.to_csv(index=False), text=True)
+    done = command(barred, *RUS, "-", "-o", "-", input=frame.to_csv(index=False), text=True)
     assert "Wrote 180 rows" in done.stderr
     assert len(done.stdout.splitlines()) == 181
 
 
 SIGNALLED = """
 import os
-from rareclass.tables import scan, scan_writer
-scan.BATCH_BYTES, write = 1, scan_writer.ScanWriter.write
-scan_writer.ScanWriter.write = lambda *given: (write(*given), os.kill(os.getpid(), {}))
+from rareclass.tables import output, passes
+passes.BATCH_BYTES, write = 1, output.Output.append
+output.Output.append = lambda *given: (write(*given), os.kill(os.getpid(), {}))
 """
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))"
 
@@ -202,10 +207,13 @@ FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 99
     ],
     ids=["full disk", "Ctrl-C", "kill -9"],
 )
-def test_a_fault_leaves_the_earlier_output(frame, tmp_path, fault, name, message):
+@pytest.mark.parametrize("words", [RUS, ["predict", "in.model"]], ids=lambda words: words[0])
+def test_a_fault_leaves_the_earlier_output(frame, tmp_path, fault, name, message, words):
+    if words != RUS:
+        RareClassifier(0).fit(frame[["x"]], frame["y"] == "ok").save("in.model")
     (tmp_path / name).write_text("earlier")
-    done = command(fault, "in.parquet", "-o", name, text=True)
+    done = command(fault, *words, "in.parquet", "-o", name, text=True)
     assert (bool(done.returncode), done.stderr) == (True, message)
     assert (tmp_path / name).read_text() == "earlier"
-    left = {each.name for each in tmp_path.iterdir()} - {"in.csv", "in.parquet", name}
+    left = {each.name for each in tmp_path.iterdir()} - {"in.csv", "in.parquet", "in.model", name}
     assert [each[:11] for each in left] == [".rareclass-"] * (done.returncode == -9)

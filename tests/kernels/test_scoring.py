@@ -1,12 +1,13 @@
+import lightgbm
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rareclass._core.boosters import BINARY_BOOSTER, import_lightgbm
-from rareclass.model.bins import GAP, Bins
-from rareclass.model.lightgbm_text import read_trees
-from rareclass.model.trees import Trees
+from rareclass.trees.binned import Trees
+from rareclass.trees.bins import GAP, Bins
+from rareclass.trees.lightgbm_text import ValueTrees, read_trees
 
 WIDTH = 5
 
@@ -97,3 +98,15 @@ def test_lightgbm_text_gives_lightgbm_scores(leaves, least_rows):
         booster.predict(matrix, raw_score=True, num_threads=1),
         atol=1e-12,
     )
+
+
+@pytest.mark.parametrize("n_rows", [5, 3000])
+def test_trees_on_plain_values_score_as_lightgbm_does(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 4)).round(2)
+    y = X[:, 1] + abs(X[:, 2]) + rng.normal(size=n_rows) > 1
+    X[y & (rng.random(n_rows) < 0.3), 3] = np.nan
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, y), 60)
+    new = np.where(rng.random((2000, 4)) < 0.1, np.nan, 2 * rng.normal(size=(2000, 4)).round(1))
+    found = ValueTrees.read(booster.model_to_string()).total(new)
+    assert np.array_equal(found, booster.predict(new, raw_score=True))

@@ -13,10 +13,10 @@ from scipy.special import expit, logit
 import rareclass
 from rareclass import RareClassifier
 from rareclass.cli import main
-from rareclass.model.lightgbm_text import read_trees
-from rareclass.model.trees import Trees
 from rareclass.report.training import _bands
 from rareclass.tables import TableError, scan_table
+from rareclass.trees.binned import Trees
+from rareclass.trees.lightgbm_text import read_trees
 from rareclass.workflows.predicting import predict_file
 from rareclass.workflows.training import train_file
 

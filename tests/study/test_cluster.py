@@ -1,13 +1,9 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import io
-import json
 import os
 import socket
-import subprocess
-import sys
 import time
-from contextlib import ExitStack
 
 import pandas as pd
 import pytest
@@ -16,36 +12,13 @@ from imblearn import FunctionSampler
 from plain import blobs
 
 from rareclass import compare
+from rareclass._core import cluster
 from rareclass.cli import main
-from rareclass.study import cluster
+from rareclass.study.data import Prepared
 from rareclass.study.store import Store
 
 X, Y = blobs((270, 30))
 OPTIONS = {"methods": ["rus", "enn"], "classifiers": ["nb", "cart"], "protocol": "paper"}
-
-
-@pytest.fixture
-def dask(tmp_path):
-    """Yields the scheduler's address and the workers' processes."""
-    with ExitStack() as stack:
-
-        def start(*arguments):
-            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
-            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
-            stack.callback(process.kill)
-            return process
-
-        file = tmp_path / "scheduler.json"
-        scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
-        while not (file.exists() and file.read_text().endswith("}")):
-            assert scheduler.poll() is None
-            time.sleep(0.05)
-        address = json.loads(file.read_text())["address"]
-        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        with Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, workers
 
 
 def wait_for_one_worker(client):
@@ -69,7 +42,7 @@ def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(dask, tmp_pat
         n_sent.append(1)
         return vars(prepared)
 
-    monkeypatch.setattr(cluster.Prepared, "__getstate__", counted, raising=False)
+    monkeypatch.setattr(Prepared, "__getstate__", counted, raising=False)
     monkeypatch.setattr("rareclass.study.comparing.fingerprint", lambda *given: repr(given))
     monkeypatch.setattr(Store, "add", add_and_kill_midway)
     command = f"compare {table} --target y --protocol paper --methods rus,enn --classifiers nb,cart"
@@ -115,5 +88,5 @@ def test_one_thread_is_a_cluster_too_and_lost_work_is_an_error(dask):
             lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
         )
         options["methods"] = FunctionSampler(func=lambda X, y: os._exit(1))
-        with pytest.raises(ValueError, match="did not finish the study"):
+        with pytest.raises(ValueError, match="did not finish the work"):
             compare(X, Y, scheduler=client, baselines=False, **options)

@@ -1,5 +1,6 @@
 """Bring every accepted container to one of three forms: float array, CSR array or pandas frame."""
 
+import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -79,13 +80,21 @@ def pandas_series(series: nw.Series[Any]) -> pd.Series:
     return pd.Series(pd.arrays.ArrowExtensionArray(cells), name=series.name)
 
 
+def is_dask(X: Any) -> bool:
+    """Whether `X` is a Dask DataFrame or Series. It does not import Dask."""
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(X, frames.DataFrame | frames.Series)
+
+
 def _any_frame(X: Any) -> Any:
     """A pandas frame as it is, any other kind under narwhals, or None if `X` is no frame."""
     if isinstance(X, pd.DataFrame):
         return X
-    frame = X if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        raise TypeError("A lazy frame has no rows yet. Call its collect() first.")
+    is_plain = isinstance(X, np.ndarray) or is_dask(X)
+    frame = X if is_plain else nw.from_native(X, pass_through=True)
+    if is_dask(X) or isinstance(frame, nw.LazyFrame):
+        method = "compute" if is_dask(X) else "collect"
+        raise TypeError(f"A lazy frame has no rows yet. Call its {method}() first.")
     return frame if isinstance(frame, nw.DataFrame) else None
 
 

@@ -72,29 +72,41 @@ def within_folds() -> Iterator[None]:
 def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:
     """Accepts one column of labels or, as samplers do, `indicators`: a matrix with one 1 a row."""
     column = one_column(y, indicators)
-    if len(column) != n_rows:
-        raise ValueError(f"X has {n_rows} rows, but y has {len(column)}.")
+    check_length(len(column), n_rows)
     name = getattr(column, "name", None) or "y"
     codes, classes = factorize(column)
     if codes.min() < 0:
         raise CellError("a missing label (NaN)", name, int(codes.argmin()))
-    if classes.dtype == object:
-        classes = pd.Series(classes, dtype=object).infer_objects().to_numpy()
-    _refuse_measurements(classes, codes, name)
-    if classes.dtype.kind in "iuf":
-        refuse_quantities(classes, np.bincount(codes), name)
     try:
-        classes, places = np.unique(classes, return_inverse=True)
+        found = distinct_labels(classes, np.bincount(codes), name)
+    except CellError as error:
+        raise CellError(error.problem, name, int((codes == error.row).argmax())) from None
+    return Labels(found.classes, found.codes[codes], found.counts)
+
+
+def check_length(n_labels: int, n_rows: int) -> None:
+    if n_labels != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {n_labels}.")
+
+
+def distinct_labels(labels: np.ndarray, counts: Integers, name: Any) -> Labels:
+    """Check and sort labels that have so many rows each. The codes are those of these labels."""
+    if labels.dtype == object:
+        labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
+    _refuse_measurements(labels, name)
+    if labels.dtype.kind in "iuf":
+        refuse_quantities(labels, counts, name)
+    try:
+        classes, codes = np.unique(labels, return_inverse=True)
     except TypeError:
-        kinds = " and ".join(sorted({type(label).__name__ for label in classes}))
+        kinds = " and ".join(sorted({type(label).__name__ for label in labels}))
         raise ValueError(f"Unknown label type: {name!r} mixes {kinds}.") from None
-    codes = places[codes]
-    labels = Labels(classes, codes, np.bincount(codes))
+    found = Labels(classes, codes, np.bincount(codes, counts).astype(np.int64))
     if len(classes) < 2:
         raise ValueError(
-            f"Two or more classes are needed, but there is one class: {labels.describe(0)}."
+            f"Two or more classes are needed, but there is one class: {found.describe(0)}."
         )
-    return labels
+    return found
 
 
 def one_column(y: Any, indicators: bool) -> Any:
@@ -126,13 +138,13 @@ def one_column(y: Any, indicators: bool) -> Any:
     raise ValueError("Multilabel and multioutput targets are not supported.")
 
 
-def _refuse_measurements(classes: np.ndarray, codes: Integers, name: Any) -> None:
+def _refuse_measurements(classes: np.ndarray, name: Any) -> None:
     if classes.dtype.kind == "c":
         raise ValueError("Complex data not supported, in the labels.")
     if classes.dtype.kind != "f":
         return
     if np.isinf(classes).any():
-        raise CellError("a label of infinity", name, int(np.isinf(classes)[codes].argmax()))
+        raise CellError("a label of infinity", name, int(np.isinf(classes).argmax()))
     if (classes % 1).any():
         raise ValueError(f"Unknown label type: continuous. {name!r} holds fractions, not classes.")
 

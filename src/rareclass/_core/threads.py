@@ -2,10 +2,12 @@
 
 import os
 import sys
+import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain, islice
 from typing import Self, TypeVar
 
 import joblib
@@ -14,6 +16,9 @@ from rareclass._core.progress import progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# A pool shares the cores among its threads, so that pools within them add none.
+_pooled = threading.local()
 
 
 def _in_parallel_worker() -> bool:
@@ -28,7 +33,7 @@ def _in_parallel_worker() -> bool:
 
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` as in scikit-learn, but None means every core that is ours to use."""
-    cores = joblib.cpu_count()
+    cores = getattr(_pooled, "cores", None) or joblib.cpu_count()
     if n_jobs is not None:
         return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
     # joblib and Dask give their worker processes a share of the cores this way.
@@ -45,23 +50,30 @@ class Workers:
     task order. That is why no result depends on `n_jobs`.
     """
 
-    def __init__(self, n_jobs: int | None) -> None:
-        self._n_jobs = n_jobs
+    def __init__(self, n_jobs: int | None, most: int | None = None, ahead: int = 4) -> None:
+        """Each of at `most` threads may run so many tasks `ahead` of the caller."""
+        self._n_jobs, self._most, self._ahead = n_jobs, most, ahead
         self._pool: ThreadPoolExecutor | None = None
 
     @cached_property
     def count(self) -> int:
-        return thread_count(self._n_jobs)
+        return min(cores := thread_count(self._n_jobs), self._most or cores)
 
-    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        if len(tasks) < 2 or self.count == 1:
-            yield from map(function, tasks)
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        coming = iter(tasks)
+        first = list(islice(coming, 2))
+        is_serial, coming = len(first) < 2 or self.count == 1, chain(iter(first), coming)
+        del first  # Tasks may be large.
+        if is_serial:
+            yield from map(function, coming)
             return
-        self._pool = self._pool or ThreadPoolExecutor(self.count, "rareclass")
+        if self._pool is None:
+            share = _pooled, "cores", thread_count(self._n_jobs) // self.count
+            self._pool = ThreadPoolExecutor(self.count, "rareclass", setattr, share)
         pending: deque[Future[Result]] = deque()
-        for task in tasks:
+        for task in coming:
             pending.append(self._pool.submit(function, task))
-            if len(pending) > 4 * self.count:  # bounds the results held in memory
+            if len(pending) > self._ahead * self.count:  # bounds the results held in memory
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -12,10 +12,8 @@ from rareclass.study.protocols import BASELINES
 
 
 def classify(
-    train: Path,
-    /,
-    *,
-    predict: Path,
+    *train: Annotated[Path, Parameter(name="TRAIN")],
+    predict: Annotated[list[Path], Parameter(consume_multiple=False)],
     output: options.Output,
     target: options.Target = None,
     classifier: str | None = None,
@@ -38,9 +36,9 @@ def classify(
     Parameters
     ----------
     train
-        The table of labelled rows. It is never changed.
+        The labelled rows: a file, a folder, or several files.
     predict
-        The table of new rows. Its columns are matched by name. It is never changed.
+        The new rows, likewise. Repeat the option for several files. Columns match by name.
     output
         The file to write: the new rows, with two more columns. Its name may choose a format.
     classifier
@@ -50,7 +48,7 @@ def classify(
     predict_sheet
         The sheet of the new rows, if it is not the one that --sheet names.
     """
-    known = reading.read(train, target)
+    known = reading.scan(train, target)
     reading = replace(reading, sheet=predict_sheet or reading.sheet)
     new = reading.read_new_rows(predict, known, target)
 

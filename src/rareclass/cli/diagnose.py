@@ -1,15 +1,21 @@
 """`rareclass diagnose`."""
 
 from json import dumps
-from pathlib import Path
 
-from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Positive, Reading, Report, Target
+from rareclass.cli.options import (
+    AS_FOUND,
+    Categorical,
+    Files,
+    Ignore,
+    Positive,
+    Reading,
+    Report,
+    Target,
+)
 
 
 def diagnose(
-    file: Path,
-    /,
-    *,
+    *files: Files,
     target: Target = None,
     positive: Positive = None,
     json: bool = False,
@@ -23,8 +29,8 @@ def diagnose(
 
     Parameters
     ----------
-    file
-        The table to read. It is never changed.
+    files
+        The table to read: a file, a folder, or several files. It may be larger than memory.
     json
         Print everything as JSON, with the type of each positive row.
     type_all
@@ -33,8 +39,8 @@ def diagnose(
     from rareclass.tables.atomic import check_output
 
     if report is not None:
-        check_output(report, [file])
-    table = reading.read(file, target)
+        check_output(report, files)
+    table = reading.scan(files, target)
 
     from rareclass.workflows.diagnosing import diagnose_file
 
@@ -50,7 +56,7 @@ def diagnose(
     if report is not None:
         from rareclass.report import write
 
-        write(found, report, [file])
+        write(found, report, files)
     if json:
         print(dumps(found.to_dict(), allow_nan=False))
     else:

@@ -7,9 +7,7 @@ from rareclass.cli import options
 
 
 def evaluate(
-    file: Path,
-    /,
-    *,
+    *files: options.Files,
     target: options.Target = None,
     model: Path | None = None,
     score: str | None = None,
@@ -26,8 +24,8 @@ def evaluate(
 
     Parameters
     ----------
-    file
-        The table of labelled rows. It is never changed.
+    files
+        The labelled rows: a file, a folder, or several files. They may be larger than memory.
     model
         A file from `rareclass train`, to score the rows with.
     score
@@ -45,7 +43,7 @@ def evaluate(
     from rareclass.workflows.evaluating import check_source, evaluate_file
 
     check_source(model, score)
-    inputs = [file] if model is None else [file, model]
+    inputs = [*files] if model is None else [*files, model]
     if report is not None:
         check_output(report, inputs)
     loaded = None
@@ -54,7 +52,7 @@ def evaluate(
 
         loaded = load(model)
     found = evaluate_file(
-        reading.read(file, target),
+        reading.scan(files, target),
         target=target,
         model=loaded,
         score=score,

@@ -43,6 +43,11 @@ Categorical = Annotated[
 Report = Annotated[
     str | None, Parameter(help="Also write a self-contained HTML page to this file.")
 ]
+Scheduler = Annotated[
+    str | None,
+    Parameter(help="The address of a Dask cluster, whose workers then read and write the files."),
+]
+Files = Annotated[Path, Parameter(name="FILE")]
 Seed = Annotated[
     int,
     Parameter(
@@ -81,23 +86,28 @@ class Reading:
 
         return read_table(path, target=target, **self._options())
 
-    def scan(self, path: Path | Sequence[Path], target: str | Sequence[str] | None) -> "Scan":
+    def scan(
+        self,
+        path: Path | Sequence[Path],
+        target: str | Sequence[str] | None,
+        scheduler: str | None = None,
+    ) -> "Scan":
         from rareclass.tables import scan_table
 
-        return scan_table(path, target=target, **self._options())
+        return scan_table(path, target=target, scheduler=scheduler, **self._options())
 
     def _options(self) -> dict[str, Any]:
         options = dict(vars(self))
         return {"header": not options.pop("no_header"), **options}
 
-    def read_new_rows(self, path: Path, known: "Table", target: str | None) -> "Scan":
+    def read_new_rows(self, path: Sequence[Path], known: "Scan", target: str | None) -> "Scan":
         """Rows with the columns of `known`, whose target they may lack."""
         new = self.scan(path, known.names)
         is_shorter = self.no_header and len(new.names) < len(known.names)
         if is_shorter and target and known.find(target) != known.names[-1]:
             raise ValueError(
-                f"{path} has fewer columns than {known.path}. Without a header they match by "
-                f"position, so fill the place of {target!r} with anything, such as a question mark."
+                f"{new.path} has fewer columns than {known.path}. Without a header they match "
+                f"by position, so fill the place of {target!r} with any text."
             )
         return new
 

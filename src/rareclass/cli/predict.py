@@ -1,9 +1,6 @@
 """`rareclass predict`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from rareclass.cli import options
 
@@ -11,8 +8,9 @@ from rareclass.cli import options
 def predict(
     model: Path,
     /,
-    *files: Annotated[Path, Parameter(name="FILE")],
+    *files: options.Files,
     output: options.Output,
+    scheduler: options.Scheduler = None,
     scoring: options.Scoring = options.PLAINLY,
     reading: options.Reading = options.AS_FOUND,
 ) -> None:
@@ -32,7 +30,7 @@ def predict(
     from rareclass.workflows.predicting import predict_file
 
     loaded = load(model)
-    table = reading.scan(files, list(map(str, loaded.schema_.names)))
+    table = reading.scan(files, list(map(str, loaded.schema_.names)), scheduler)
     done = predict_file(loaded, table, output, inputs=[model], **vars(scoring))
     say_promise(done.fits[0][0], has_threshold=scoring.top is None)
     say_scoring(done, loaded.positive_, output)

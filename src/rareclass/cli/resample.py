@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from rareclass._core.errors import listed
-from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Reading, Seed, Target
+from rareclass.cli.options import AS_FOUND, Categorical, Ignore, Reading, Scheduler, Seed, Target
 from rareclass.study.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ def resample(
     seed: Seed = 0,
     ignore: Ignore = (),
     categorical: Categorical = (),
+    scheduler: Scheduler = None,
     reading: Reading = AS_FOUND,
 ) -> None:
     """Balance the classes of a CSV, Excel, Parquet or KEEL file.
@@ -51,7 +52,7 @@ def resample(
         Add a column of this name, with weights that undo the undersampling. The method guided
         always adds one, by default sample_weight.
     """
-    table = reading.scan(files, target)
+    table = reading.scan(files, target, scheduler)
 
     from rareclass.workflows.resampling import resample_file
 

@@ -1,15 +1,10 @@
 """`rareclass train`."""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from rareclass.cli import options
 
 
 def train(
-    *files: Annotated[Path, Parameter(name="FILE")],
+    *files: options.Files,
     output: options.Output,
     target: options.Target = None,
     positive: options.Positive = None,
@@ -22,6 +17,7 @@ def train(
     report: options.Report = None,
     out_of_fold: str | None = None,
     jobs: int | None = None,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     deciding: options.Deciding = options.BY_METRIC,
     reading: options.Reading = options.AS_FOUND,
@@ -39,7 +35,7 @@ def train(
     jobs
         How many threads to use. By default, one for each core.
     """
-    table = reading.scan(files, target)
+    table = reading.scan(files, target, scheduler)
 
     from rareclass.cli.printing import say
     from rareclass.cli.summaries import say_training

@@ -25,7 +25,16 @@ def overview(facts: Facts) -> list[str]:
     size += f" ({percent(count / facts.n_rows)})"
     if (ratio := facts.imbalance_ratio) >= 1.05:
         size += f": one for every {ratio:,.{int(ratio < 10)}f} of {quoted(rival)}"
-    return [f"{size}.", _difficulty(facts)]
+    return [f"{size}.", _difficulty(facts), *_sampling(facts)]
+
+
+def _sampling(facts: Facts) -> Iterator[str]:
+    if facts.checked:
+        yield (
+            f"The table is large, so the checks used {sum(facts.checked.values()):,} rows from all "
+            f"over it, {facts.checked[facts.positive]:,} of them of {quoted(facts.positive)}. "
+            "The counts of rules are scaled up from those, and equal rows are counted among those."
+        )
 
 
 def _difficulty(facts: Facts) -> str:
@@ -122,7 +131,8 @@ def _leak_problem(facts: Facts, clue: Clue) -> str:
 
 
 def _copy_problems(facts: Facts) -> Iterator[str]:
-    copies, count, name = facts.copies, facts.counts[facts.positive], quoted(facts.positive)
+    counts = facts.checked or facts.counts
+    copies, count, name = facts.copies, counts[facts.positive], quoted(facts.positive)
     if copies.conflicts and _used(facts):
         share = copies.conflicting_positives / count
         cause = "Check their labels." if share < 0.2 else "The columns may say too little."
@@ -131,7 +141,7 @@ def _copy_problems(facts: Facts) -> Iterator[str]:
             "equal but for their labels, so no model can get them all right. They include "
             f"{counted(copies.conflicting_positives, 'row')} of {name}. {cause}"
         )
-    others = (copies.repeats - copies.positive_repeats) / (facts.n_rows - count)
+    others = (copies.repeats - copies.positive_repeats) / (sum(counts.values()) - count)
     if copies.positive_repeats / count > max(0.2, 2 * others):
         yield (
             f"{percent(copies.positive_repeats / count)} of the rows of {name} repeat an earlier "
@@ -159,13 +169,15 @@ def suggestions(facts: Facts) -> list[str]:
             "If the model is to score later cases, test it on later rows: give "
             f"{_option(facts, 'time')} a column such as {quoted(dates[0])}."
         )
+    if _is_for_train(facts):
+        return [*steps, "Train a model on all rows. It says what to expect of it on new ones:"]
     return [*steps, "Only a comparison on held-out rows shows what helps here:"]
 
 
 def _methods(facts: Facts) -> str:
     if _blocking(facts):
         return (
-            "Diagnose again without the columns that give the label away. The comparison below "
+            "Diagnose again without the columns that give the label away. The command below "
             "leaves them out; put back any that are known before the outcome."
         )
     if facts.types is None or not facts.has_pattern:
@@ -200,7 +212,10 @@ def command(facts: Facts) -> str | None:
     options = _settings(facts)
     if facts.origin is None:
         return f"rareclass.compare(X, y{''.join(f', {k}={v!r}' for k, v in options.items())})"
-    words = ["rareclass", "compare", "./" * facts.origin.file.startswith("-") + facts.origin.file]
+    files = ["./" * (name.startswith("-") and name != "-") + name for name in facts.origin.named]
+    words = ["rareclass", "compare", *files]
+    if _is_for_train(facts):
+        words[1:2] = ["train", "-o", "table.model"]
     for option, given in ({"target": facts.origin.target} | options | facts.origin.reading).items():
         for value in given if isinstance(given, list) else [given]:
             flag = f"--{option.replace('_', '-')}"
@@ -209,6 +224,11 @@ def command(facts: Facts) -> str | None:
             else:
                 words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
     return shlex.join(words)
+
+
+def _is_for_train(facts: Facts) -> bool:
+    """`compare` holds its table in memory, and takes several files for several data sets."""
+    return bool(facts.checked or (facts.origin and facts.origin.n_files > 1))
 
 
 def _settings(facts: Facts) -> dict[str, Any]:

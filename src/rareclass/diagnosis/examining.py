@@ -1,5 +1,6 @@
 """Gather the facts about a table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rareclass._core.labels import read_labels, similar_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
-from rareclass.diagnosis.findings import Column, Conflict, Copies, Origin, Types
+from rareclass.diagnosis.findings import Clue, Column, Conflict, Copies, Origin, Types
 from rareclass.diagnosis.leaks import PATTERN_LEVEL, as_plain, find_clues, leaning_axes
 from rareclass.diagnosis.result import Diagnosis
 from rareclass.diagnosis.types import (
@@ -75,8 +76,12 @@ def examine(
     n_jobs: int | None,
     origin: Origin | None = None,
     lines: Integers | None = None,
+    fair: Integers | None = None,
 ) -> Diagnosis:
-    """`diagnose`, with the file and the `lines` that the rows came from, if there was one."""
+    """`diagnose`, with the file and the `lines` that the rows came from, if there was one.
+
+    If the rows are a sample that favours rare classes, `fair` lists those at the true rates.
+    """
     check_n_jobs(n_jobs)
     source = read_input(X)
     table = type_table(source, ignore, categorical, describe=False)
@@ -93,7 +98,12 @@ def examine(
     # A rule that picks out most of the table says little, so look from the other side.
     sought = code if 2 * labels.counts[code] <= n_rows else labels.positive()
     names = {label: count for label, count in counts.items() if isinstance(label, str)}
-    types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
+    if fair is None:
+        types = _types(points, labels.codes == code, numbers, type_all, n_jobs)
+    else:
+        types = _types(
+            points.take(fair), labels.codes[fair] == code, numbers[fair], type_all, n_jobs
+        )
     clues = find_clues(source, table, labels, sought, numbers, n_jobs)
     has_rule = not {clue.column for clue in clues}.isdisjoint(columns[at].name for at in used)
     axes = [] if has_rule else leaning_axes(points, labels.codes == code)
@@ -145,7 +155,7 @@ def _read_as(column: SchemaColumn) -> str:
 def _types(
     points: Points, is_positive: np.ndarray, numbers: Integers, type_all: bool, n_jobs: int | None
 ) -> Types | None:
-    if len(points) <= NEIGHBOURS:
+    if len(points) <= NEIGHBOURS or not is_positive.any():
         return None
     rows = np.flatnonzero(is_positive)
     chances = chance_of_allies(len(rows), len(points))
@@ -199,4 +209,25 @@ def _copies(
         conflicting_rows=len(mixed),
         conflicting_positives=int(np.sum(codes[mixed] == positive)),
         conflicts=conflicts,
+    )
+
+
+def for_whole_table(found: Diagnosis, counts: dict[Any, int]) -> Diagnosis:
+    """The diagnosis of a sample, with the `counts` of all rows, and rules scaled up to them."""
+    n_rows = sum(counts.values())
+
+    def scaled(clue: Clue) -> Clue:
+        own, checked = counts[clue.about], found.counts[clue.about]
+        hits = round(clue.hits * own / checked)
+        others = round((clue.picked - clue.hits) * (n_rows - own) / (found.n_rows - checked))
+        return replace(clue, hits=hits, picked=hits + others)
+
+    rival = max(count for label, count in counts.items() if label != found.positive)
+    return replace(
+        found,
+        n_rows=n_rows,
+        counts=counts,
+        checked=found.counts,
+        imbalance_ratio=rival / counts[found.positive],
+        clues=list(map(scaled, found.clues)),
     )

@@ -17,6 +17,8 @@ class Origin:
     target: str
     reading: dict[str, str | bool]
     unit: str  # what the file counts rows in: "line" or "row"
+    named: list[str]  # all files, folders and patterns that were named
+    n_files: int
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class Facts:
     categorical: list[Any]  # the columns that the caller declared so
     similar_labels: list[tuple[str, str]]
     origin: Origin | None
+    #: The rows that were checked, by class, if the table was too large to check them all.
+    checked: dict[Any, int] | None = None
 
     @property
     def leaks(self) -> list[Clue]:

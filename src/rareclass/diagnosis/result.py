@@ -74,7 +74,8 @@ class Diagnosis(Facts, Reportable):
         """Everything, in the types that JSON has."""
         # `asdict` copies value by value, which is slow for the long lists.
         found = asdict(replace(self, types=None, copies=replace(self.copies, conflicts=[])))
-        found["counts"] = [{"label": label, "rows": n} for label, n in self.counts.items()]
+        for key, counts in {"counts": self.counts, "checked": self.checked}.items():
+            found[key] = counts and [{"label": label, "rows": n} for label, n in counts.items()]
         for clue in found["clues"]:
             clue["partners"] = list(clue["partners"])
         found["similar_labels"] = [list(pair) for pair in self.similar_labels]

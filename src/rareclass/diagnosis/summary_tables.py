@@ -30,7 +30,12 @@ def types(facts: Facts, most: int) -> Section:
         f"{percent(found.allies)} of those do; by chance, "
         f"{percent((facts.counts[facts.positive] - 1) / (facts.n_rows - 1))} would."
     )
-    if found.sampled:
+    if facts.checked:
+        note += (
+            f" A random {len(found.rows):,} were typed within a random sample of the table, so the "
+            f"shares are within about {100 / sqrt(len(found.rows)):.1f} points of that sample's."
+        )
+    elif found.sampled:
         note += (
             f" A random {len(found.rows):,} of the {facts.counts[facts.positive]:,} were typed, "
             f"each against the whole table, so the shares are within about "
@@ -105,7 +110,9 @@ def columns(facts: Facts, most: int) -> Section:
 
 
 def _place(facts: Facts) -> str:
-    return f"{facts.origin.unit} number" if facts.origin else "position"
+    if facts.origin is None:
+        return "position"
+    return f"{facts.origin.unit} number" if facts.origin.n_files == 1 else "overall row number"
 
 
 def _places(facts: Facts) -> str:

@@ -47,6 +47,9 @@ class Design:
         others = {key: take_rows(each, rows) for key, each in self.others.items()}
         return Design(weights, groups, time, others)
 
+    def reweighted(self, factors: Floats) -> "Design":
+        return replace(self, weights=factors if self.weights is None else factors * self.weights)
+
     def linked(self, groups: Integers | None) -> "Design":
         """With these groups kept together as well as its own."""
         if groups is None or self.groups is None:

@@ -37,6 +37,14 @@ class Scored:
     inflation: float = 1.0
     #: How many independent rows each entry stands for, if they were pooled. It has their weight.
     counts: Floats | None = None
+    #: How many rows of a table each entry was drawn for, if they are a sample. It has their weight.
+    stands_for: Floats | None = None
+
+    def n_among(self, is_counted: Mask) -> int:
+        """How many rows of the table these entries are, or stand for."""
+        if self.stands_for is None:
+            return int(np.count_nonzero(is_counted))
+        return round(float(self.stands_for @ is_counted))
 
     def pooled(self, cells: Integers) -> "Scored":
         """One entry for each class in each cell, with its mean score. Groups cannot be pooled."""

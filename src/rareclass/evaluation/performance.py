@@ -33,8 +33,8 @@ class Performance:
 
 def measure(rows: Scored, is_flagged: Mask, risk: float | None) -> Performance:
     """`risk` is the probability at which acting pays. Other kinds of score have none."""
-    n_rows, n_positive = len(is_flagged), int(np.count_nonzero(rows.is_positive))
-    n_scarcer = min(n_positive, n_rows - n_positive)
+    n_positive, n_others = rows.n_among(rows.is_positive), rows.n_among(~rows.is_positive)
+    n_scarcer = min(n_positive, n_others)
     table, flags = _two_by_two(rows, is_flagged)
     truth, everyone = table.is_positive, np.ones(len(flags), bool)
     found = {
@@ -63,7 +63,7 @@ def measure(rows: Scored, is_flagged: Mask, risk: float | None) -> Performance:
         name: UNKNOWN if np.isnan(each.value) else Estimate(*map(float, each))
         for name, each in found.items()
     }
-    return Performance(n_rows, n_positive, metrics)
+    return Performance(n_positive + n_others, n_positive, metrics)
 
 
 def _two_by_two(rows: Scored, is_flagged: Mask) -> tuple[Scored, Mask]:

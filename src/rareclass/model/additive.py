@@ -8,11 +8,11 @@ import numpy as np
 from rareclass._core.arrays import Floats
 from rareclass._kernels.scoring import N_BINS
 from rareclass.features.indicators import with_indicators
-from rareclass.model.bins import GAP
 from rareclass.model.features import Inputs
 from rareclass.model.logistic import Design, fit_logistic, tune_logistic
 from rareclass.model.splits import Prepared, Split
 from rareclass.model.task import Sample
+from rareclass.trees.bins import GAP
 
 _PATH = (0.003, 0.015, 0.08, 0.4, 2.0)
 _KNOTS = np.linspace(0.005, 0.995, 6)  # quantiles; a curve is flat beyond the outer two

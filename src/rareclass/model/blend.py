@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 
 from rareclass._core.arrays import Floats
+from rareclass._core.checks import require, require_moderate
 from rareclass.model.additive import Additive
 from rareclass.model.boosted import Boosted
-from rareclass.model.checks import require, require_moderate
 from rareclass.model.features import Features
 from rareclass.model.forest import Forest
 from rareclass.model.terms import Terms

@@ -8,13 +8,13 @@ import numpy as np
 
 from rareclass._core.arrays import Floats
 from rareclass._core.boosters import BINARY_BOOSTER, import_lightgbm
-from rareclass.model.bins import GAP
 from rareclass.model.features import Inputs
-from rareclass.model.lightgbm_text import read_trees
 from rareclass.model.plain import LongText
 from rareclass.model.splits import Split
 from rareclass.model.task import Sample
-from rareclass.model.trees import Trees
+from rareclass.trees.binned import Trees
+from rareclass.trees.bins import GAP
+from rareclass.trees.lightgbm_text import read_trees
 
 _STEP, _PATIENCE, _MOST_ROUNDS = 10, 30, 800
 _LEAST_GAIN = 3e-4  # of the loss; less is not worth more trees to score

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from rareclass._core.arrays import Floats, Mask
 from rareclass._core.errors import LeftOutWarning, listed, warn
 from rareclass._core.estimators import as_seed
+from rareclass._core.inputs import is_dask
 from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
@@ -21,6 +22,7 @@ from rareclass.evaluation.drift import Finding, check_rows
 from rareclass.evaluation.importance import balanced_rows
 from rareclass.features.reading import read_new_rows, record_columns
 from rareclass.model.blend import Scorer
+from rareclass.model.dask_frames import by_partition, read_dask_training
 from rareclass.model.explaining import BASELINE, contributions
 from rareclass.model.privacy import private_schema
 from rareclass.model.reading import read_training, retyped
@@ -122,15 +124,25 @@ class RareClassifier(DecidingClassifier):
         No fold splits one of the `groups`. With `time`, each fold fits on earlier rows only.
         A column of weights or groups is no feature. One named `sample_weight` never is, and
         gives the weights by default.
+
+        `X` may be a Dask DataFrame of any size. A large one is fitted on a weighted sample that
+        stands for all of its rows, and `sample_indices_` gives their positions.
         """
         check_n_jobs(self.n_jobs)
-        table, design, hidden = read_training(
-            X, self.ignore, self.categorical, sample_weight, groups, time
+        beside, chosen = (
+            {"sample_weight": sample_weight, "groups": groups, "time": time},
+            self.positive,
         )
+        self.__dict__.pop("sample_indices_", None)
+        if is_dask(X):
+            read, y, self.sample_indices_, chosen = read_dask_training(self, X, y, beside)
+        else:
+            read = read_training(X, self.ignore, self.categorical, **beside)
+        table, design, hidden = read
         labels = read_labels(y, len(table), indicators=False)
         goal = self.goal
         goal.check(len(labels.classes))
-        positive = labels.positive(self.positive)
+        positive = labels.positive(chosen)
         held_out = np.full((len(table), len(labels.classes)), np.nan)
         if len(rows := design.counted(np.arange(len(table)))) < len(table):
             table, labels, design = table.take(rows), labels.take(rows), design.take(rows)
@@ -170,6 +182,7 @@ class RareClassifier(DecidingClassifier):
         self.class_prior_, self.threshold_ = model.decisions.prior, model.decisions.threshold
         return self
 
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`.
 
@@ -179,6 +192,9 @@ class RareClassifier(DecidingClassifier):
         scorer = self._scorer
         return self._in_batches(lambda batch: scorer.probabilities(scorer.log_odds(batch)), table)
 
+    predict = by_partition(DecidingClassifier.predict)
+
+    @by_partition
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """What each column adds to each row's log odds of the positive class, or of `label`.
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
-from rareclass.model.bins import Bins
 from rareclass.model.levels import Levels
+from rareclass.trees.bins import Bins
 
 OPERATIONS = {"-": np.subtract, "+": np.add, "*": np.multiply, "/": np.divide}
 _LARGEST = 1e100

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import logit
 
 from rareclass._core.arrays import Floats
+from rareclass._core.checks import require
 from rareclass._kernels.growing import grown_tree
-from rareclass.model.checks import require
 from rareclass.model.features import Inputs
 from rareclass.model.splits import Split
-from rareclass.model.trees import Trees
 from rareclass.samplers.priority import PrioritySample
+from rareclass.trees.binned import Trees
 
 _TREES, _TREES_IN_FOLD, _TREES_A_SAMPLE = 100, 40, 10
 _MOST_RARE, _LEAST_COMMON, _MOST_COMMON, _COMMON_PER_RARE = 2500, 4000, 6000, 4

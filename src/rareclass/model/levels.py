@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
-from rareclass.model.bins import Bins
-from rareclass.model.checks import require
+from rareclass._core.checks import require
 from rareclass.model.privacy import LEAST_ROWS
+from rareclass.trees.bins import Bins
 
 LARGEST_CROSSED = 2**25 - 1  # two integers of this size fit in one float
 #: Trees can single out this many levels by their order alone.

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from rareclass._core.arrays import Floats
+from rareclass._core.checks import require
 from rareclass._core.errors import ModelFileError
 from rareclass.evaluation.thresholds import Goal
 from rareclass.model.archive import read_archive, write_archive
 from rareclass.model.blend import Scorer
-from rareclass.model.checks import require
 from rareclass.model.plain import Attachments, from_plain, to_plain
 from rareclass.schema import CODED, Column, Role, Schema, TypedTable
 from rareclass.schema.cells import Conventions

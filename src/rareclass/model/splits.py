@@ -7,10 +7,10 @@ import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
 from rareclass._kernels.scoring import N_BINS
-from rareclass.model.bins import GAP, Bins
 from rareclass.model.features import Inputs
 from rareclass.model.levels import Levels, encode_levels
 from rareclass.model.task import Sample, Task
+from rareclass.trees.bins import GAP, Bins
 
 _LEAST_COMMON, _LEAST_COMMON_CHECKED = 3000, 6000
 

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from rareclass._core.arrays import Floats
-from rareclass.model.checks import require, require_moderate
+from rareclass._core.checks import require, require_moderate
 from rareclass.model.privacy import LEAST_ROWS
 
 _ANALYZERS: dict[str, dict[str, Any]] = {

@@ -1,6 +1,6 @@
 """A model with figures that come true: one fit for each way in which new rows may differ."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from rareclass._core.arrays import Floats, Integers
+from rareclass._core.checks import require
 from rareclass._core.labels import Labels
 from rareclass.evaluation.copies import copy_groups
 from rareclass.evaluation.drift import Finding, check_rows
@@ -18,8 +19,8 @@ from rareclass.evaluation.importance import shuffle_importance
 from rareclass.evaluation.intervals import Estimate
 from rareclass.evaluation.suspects import Suspect, could_be_time
 from rareclass.features.reading import read_new_rows, record_columns
-from rareclass.model.checks import require
 from rareclass.model.classifier import RareClassifier
+from rareclass.model.dask_frames import by_partition
 from rareclass.model.novelty import Novelty, hashed
 from rareclass.model.plain import from_plain, to_plain
 from rareclass.model.saving import explaining_damage, read_models, read_schema, write_models
@@ -45,6 +46,25 @@ class Promise:
 class Fit:
     model: Any
     promise: Promise
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """All that a model makes of some rows, which were typed and scored once."""
+
+    typed: TypedTable
+    #: Each fit that some rows call for, with their positions and their typed table.
+    parts: list[tuple[Fit, Integers, TypedTable]]
+    probabilities: Floats
+    codes: Integers  # of the predicted classes
+
+    @property
+    def expected(self) -> dict[str, Estimate]:
+        return _expected(self.parts)
+
+
+def _expected(parts: Iterable[tuple[Fit, Integers, TypedTable]]) -> dict[str, Estimate]:
+    return max(parts, key=lambda part: len(part[1]))[0].promise.expected.estimates
 
 
 class TrainedModel(ClassifierMixin, BaseEstimator):
@@ -77,11 +97,12 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         return self
 
     @classmethod
-    def around(cls, model: RareClassifier) -> "TrainedModel":
-        """A model that was fitted in Python, and so makes no promise."""
-        return cls.of(
-            [Fit(model, Promise(Expectation([], 0, 0), None, "", []))], model.importances_
-        )
+    def around(cls, model: "RareClassifier | TrainedModel") -> "TrainedModel":
+        """A model that was fitted in Python makes no promise. A trained one stays as it is."""
+        if isinstance(model, TrainedModel):
+            return model
+        silent = Promise(Expectation([], 0, 0), None, "", [])
+        return cls.of([Fit(model, silent)], model.importances_)
 
     def fit(self, X: Any, y: Any) -> None:
         raise TypeError("A trained model is final. To fit again, use RareClassifier.")
@@ -102,16 +123,27 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
                 table, is_left[rows] = read_new_rows(each.model, X) if novelty else usual, False
                 yield each, rows, table if len(rows) == len(table) else table.take(rows)
 
+    def scored(self, X: Any) -> ScoredRows:
+        typed = read_new_rows(self, X)
+        parts, shares, codes = list(self.parts(X, typed)), [], []
+        for fit, rows, table in parts:
+            shares.append((rows, own := fit.model.predict_proba(table)))
+            codes.append((rows, fit.model.decide_positions(own)))
+        return ScoredRows(typed, parts, in_order(shares), in_order(codes))
+
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`."""
         return in_order(
             [(rows, fit.model.predict_proba(table)) for fit, rows, table in self.parts(X)]
         )
 
+    @by_partition
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class, by the threshold of the fit that it calls for."""
         return in_order([(rows, fit.model.predict(table)) for fit, rows, table in self.parts(X)])
 
+    @by_partition
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """As for `RareClassifier`, by the fit that each row calls for."""
         parts = [(rows, fit.model.explain(table, label)) for fit, rows, table in self.parts(X)]
@@ -122,7 +154,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
 
     def expected_for(self, X: Any) -> dict[str, Estimate]:
         """What was promised for most of these rows, by metric."""
-        return max(self.parts(X), key=lambda part: len(part[1]))[0].promise.expected.estimates
+        return _expected(self.parts(X))
 
     def check(self, X: Any) -> list[Finding]:
         """As for `RareClassifier`. New people and later dates are no findings."""

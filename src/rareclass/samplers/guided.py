@@ -1,5 +1,6 @@
 """Undersampling guided by a pilot model (after Fithian and Hastie, 2014)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,20 @@ from rareclass._core.estimators import as_seed
 from rareclass._core.labels import Labels
 from rareclass._core.threads import Workers
 from rareclass.features.encoded import Encoded
-from rareclass.samplers.base import TableUndersampler
 from rareclass.samplers.counts import refuse_stray_class
+from rareclass.samplers.guide import Guide
+from rareclass.samplers.large.sampling import guided
+from rareclass.samplers.large.selection import Selection
+from rareclass.samplers.large.table import LargeTable
 from rareclass.samplers.new_rows import NewRows
-from rareclass.samplers.pilot import Pilot
-from rareclass.samplers.priority import PrioritySample, guided_sizes, uniform_sample
+from rareclass.samplers.priority import PrioritySample, uniform_sample
+from rareclass.samplers.streaming import StreamingUndersampler
 from rareclass.schema import TypedTable
 
-_MOST_PILOT_RARE, _LEAST_PILOT_COMMON, _PILOT_COMMON_PER_RARE = 10_000, 4000, 6
 _BATCH_ROWS = 65_536
 
 
-class GuidedUndersampler(TableUndersampler):
+class GuidedUndersampler(StreamingUndersampler):
     """Keep the common rows that a quick model finds hard, with weights that undo the choice.
 
     Fit the classifier with `sample_weight_`. It then learns about what it would from all rows, and
@@ -74,6 +77,9 @@ class GuidedUndersampler(TableUndersampler):
     def _check_parameters(self) -> None:
         pass
 
+    def select_from(self, table: LargeTable, counts: Integers) -> Selection:
+        return guided(table, counts, as_seed(self.random_state), self.n_jobs)
+
     def _draw(
         self, table: Encoded, labels: Labels, targets: dict[int, int]
     ) -> tuple[Integers, NewRows]:
@@ -98,18 +104,6 @@ def guided_sample(
     """`count` of the `common` rows. Without rare rows, all are equally hard."""
     if not len(rare):
         return uniform_sample(count, common, seed)
-    # Each use of random numbers has its own seed, or the pilot's rows would be kept most often.
-    known_rare = uniform_sample(_MOST_PILOT_RARE, rare, seed + 1).positions
-    n_common = max(_LEAST_PILOT_COMMON, _PILOT_COMMON_PER_RARE * len(known_rare))
-    known_common = uniform_sample(n_common, common, seed + 1).positions
-    known = np.append(known_rare, known_common)
-    is_rare, odds = np.arange(len(known)) < len(known_rare), len(rare) / len(common)
-    pilot = Pilot.fit(table.take(known), known, is_rare, odds, seed + 2, workers)
-    mean_hardness = pilot.hardness(table.take(known_common), known_common).mean()
-
-    def sample_batch(positions: Integers) -> PrioritySample:
-        sizes = guided_sizes(pilot.hardness(table.take(positions), positions), mean_hardness)
-        return PrioritySample.of_batch(count, positions, sizes, seed)
-
+    guide = Guide.fit(table.take, common, rare, (len(common), len(rare)), count, seed, workers)
     batches = np.array_split(common, -(-len(common) // _BATCH_ROWS))
-    return PrioritySample.merged(workers.run("Scoring", sample_batch, batches))
+    return PrioritySample.merged(workers.run("Scoring", partial(guide.sample, table), batches))

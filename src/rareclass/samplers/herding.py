@@ -5,14 +5,19 @@ from typing import Any
 import numpy as np
 
 from rareclass._core.arrays import Integers
+from rareclass._core.estimators import as_seed
 from rareclass._core.parameters import check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.herding import herded_rows
 from rareclass._kernels.points import Points
 from rareclass.samplers.base import DistanceUndersampler
+from rareclass.samplers.large.sampling import from_a_pool
+from rareclass.samplers.large.selection import Selection
+from rareclass.samplers.large.table import LargeTable
+from rareclass.samplers.streaming import StreamingUndersampler
 
 
-class HerdingUndersampler(DistanceUndersampler):
+class HerdingUndersampler(DistanceUndersampler, StreamingUndersampler):
     """Keep the rows that best stand for their whole class, in time about linear in the rows.
 
     Parameters
@@ -62,6 +67,9 @@ class HerdingUndersampler(DistanceUndersampler):
 
     def _check_parameters(self) -> None:
         check_positive(self.bandwidth, "bandwidth")
+
+    def select_from(self, table: LargeTable, counts: Integers) -> Selection:
+        return from_a_pool(table, counts, as_seed(self.random_state), self)
 
     def _removed(
         self, own: Points, smaller: Points, n_kept: int, rng: Any, workers: Workers

@@ -14,6 +14,7 @@ from rareclass.features.needs import Needs
 from rareclass.features.trees import TreeFeatures
 from rareclass.samplers.priority import row_uniforms
 from rareclass.schema import TypedTable
+from rareclass.trees.lightgbm_text import ValueTrees
 
 _ROUNDS = 40
 _PARAMETERS = BINARY_BOOSTER | {
@@ -32,7 +33,7 @@ class Pilot:
     """
 
     view: TreeFeatures | None  # a sparse table needs none
-    boosters: list[Any]
+    boosters: list[Any]  # `ValueTrees`, or LightGBM's own for a sparse table
     shift: float  # of the log odds, back to the true rate
     seed: int
 
@@ -53,9 +54,9 @@ class Pilot:
 
         def fit_without(half: int) -> Any:
             rows = np.flatnonzero(is_rare | (halves != half))
-            return lightgbm.train(
-                _PARAMETERS, lightgbm.Dataset(matrix[rows], is_rare[rows]), _ROUNDS
-            )
+            known = lightgbm.Dataset(matrix[rows], is_rare[rows])
+            booster = lightgbm.train(_PARAMETERS, known, _ROUNDS)
+            return booster if view is None else ValueTrees.read(booster.model_to_string())
 
         sampled_odds = is_rare.sum() / ((~is_rare).sum() / 2)
         boosters = list(workers.map(fit_without, [0, 1]))
@@ -66,7 +67,10 @@ class Pilot:
         matrix, halves = _matrix(self.view, batch), _halves(positions, self.seed)
         log_odds = np.empty(len(batch))
         for half, booster in enumerate(self.boosters):
-            if len(rows := np.flatnonzero(halves == half)):
+            rows = np.flatnonzero(halves == half)
+            if self.view is not None:
+                log_odds[rows] = booster.total(matrix.take(rows, axis=0))
+            elif len(rows):
                 log_odds[rows] = booster.predict(matrix[rows], raw_score=True, num_threads=1)
         return expit(log_odds + self.shift)
 

@@ -1,11 +1,12 @@
 """A column as its source holds it, before any parsing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rareclass._core.arrays import Integers
 from rareclass.schema.strings import as_text
 
 
@@ -36,6 +37,11 @@ class Cells:
             return self.texts
         shown = as_text(self.stored)
         return shown if self.texts is None else pc.coalesce(self.texts, shown)
+
+    def take(self, rows: Integers) -> "Cells":
+        parts = (self.texts, self.stored)
+        texts, stored = (None if each is None else each.take(rows) for each in parts)
+        return replace(self, texts=texts, stored=stored)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def read_column_like(
     if model.role is Role.TEXT:
         return cells.as_text.to_pandas()
     if model.role is Role.CATEGORY:
-        return pd.Series(read_like(Distinct.of(cells.as_text), model.levels))
+        return pd.Series(read_like(Distinct.of_cells(cells), model.levels))
     if model.role is Role.FLAG:
         return _read_flags(cells)
     if model.role is Role.DATE:

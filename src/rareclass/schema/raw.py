@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from rareclass._core.errors import TableError, UnreadableCell
 from rareclass._core.threads import Result, Workers
@@ -129,6 +130,10 @@ class RawTable:
         """This column's cells as they were written, and null where they are empty."""
         return self._cells[name].as_text
 
+    def texts_at(self, name: str, rows: ArrayLike) -> pa.ChunkedArray:
+        """Some of `texts`, without the work of writing out the others."""
+        return self._cells[name].take(np.asarray(rows)).as_text
+
     def categories(self, name: str) -> TypedColumn:
         """This column as categories, whatever it holds."""
         cells = self._cells[name]
@@ -141,14 +146,16 @@ class RawTable:
         labels = read_labels(Distinct.of(column.as_text), column.categories)
         missing = np.flatnonzero(labels.isna())
         if len(missing):
-            text = (column.as_text[missing[0]].as_py() or "").strip()
-            held = f" ({text!r})" if text else ""
-            others = f", the first of {len(missing)}" if len(missing) > 1 else ""
-            raise self.error_at(
-                name, missing[0], f"the label is missing{held}{others}. Every row needs a class."
-            )
+            raise self.missing_label(name, missing[0], len(missing))
         self._labels[name] = TypedColumn.of_text(labels)
         return pd.Series(labels, name=name, copy=True)
+
+    def missing_label(self, name: str, row: int, n_missing: int) -> ValueError:
+        text = (self.texts_at(name, [row])[0].as_py() or "").strip()
+        held = f" ({text!r})" if text else ""
+        others = f", the first of {n_missing}" if n_missing > 1 else ""
+        problem = f"the label is missing{held}{others}. Every row needs a class."
+        return self.error_at(name, row, problem)
 
     def _called(self, name: str) -> list[str]:
         return called(name, self._cells)

@@ -4,31 +4,22 @@ import hashlib
 import sys
 import uuid
 from functools import cache
-from importlib.metadata import distributions
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from cloudpickle.cloudpickle import Pickler, _dynamic_class_reduce
 
-_LIBRARIES = ("imbalanced-learn", "lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy")
+from rareclass._core.versions import code_digest
+
 _WITHOUT_SAY_IN_SCORES = ("cli", "diagnosis", "plots", "report", "tables", "workflows")
 _CACHED_FUNCTION = type(cache(len))
 # These have no say in results, and can differ between processes or when code moves in its file.
 _INCIDENTAL = ("_cloudpickle_submodules", "__slotnames__", "__firstlineno__", "__doc__")
 
 
-@cache
 def code_version() -> str:
-    """Of our source, since a version number does not change with each edit, and of libraries."""
-    root = Path(__file__).parents[1]
-    sources = [
-        path.read_text(encoding="utf-8")
-        for path in sorted(root.rglob("*.py"))
-        if Path(path.relative_to(root).parts[0]).stem not in _WITHOUT_SAY_IN_SCORES
-    ]
-    versions = [each.version for name in _LIBRARIES for each in distributions(name=name)]
-    return fingerprint(sources, versions)
+    return code_digest(without=_WITHOUT_SAY_IN_SCORES)
 
 
 def fingerprint(*objects: Any) -> str:

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any
@@ -35,10 +36,11 @@ def run(
 ) -> Generator[Finished, None, None]:
     """Yield each task's outcomes as it finishes."""
     if scheduler is not None and tasks:
-        from rareclass.study.cluster import on_cluster
+        from rareclass._core.cluster import on_cluster
 
         needed = {task.dataset: data[task.dataset] for task in tasks}
-        yield from on_cluster(tasks, needed, scheduler)
+        work = partial(_evaluate_among, needed)
+        yield from on_cluster(scheduler, work, list(enumerate(tasks)), in_order=False)
         return
     waiting = deque(enumerate(tasks))
     n_workers = thread_count(n_jobs)
@@ -50,6 +52,11 @@ def run(
         spent.append(time.perf_counter() - start)
     if waiting:
         yield from _in_parallel(dict(waiting), data, n_workers)
+
+
+def _evaluate_among(data: Mapping[str, Prepared], numbered: tuple[int, Task]) -> Finished:
+    at, task = numbered
+    return at, evaluate(task, data[task.dataset])
 
 
 def _n_cells(table: TypedTable) -> int:

@@ -26,9 +26,12 @@ class ArrayWriter:
     save: Save
     #: The columns that hold a pandas index without a name.
     index: Sequence[str] = ()
+    #: The types to write, if they are not those of `table`.
+    schema: pa.Schema | None = None
 
     def render(self, edit: Edit) -> pa.Table:
         table = self.table if edit.rows is None else self._rows(edit.rows, edit.new_rows)
+        table = in_schema(table, self.schema)
         for position, (name, values) in edit.replaced.items():
             table = undescribed(table, [table.column_names[position]])
             table = table.set_column(position, name, values)
@@ -36,11 +39,8 @@ class ArrayWriter:
             table = table.append_column(name, values)
         return table
 
-    @contextmanager
-    def open(self, stream: BinaryIO, first: pa.Table) -> Iterator[Append]:
-        schema = first.schema
-        with self.save(stream, schema) as append:
-            yield lambda table: append(table if table.schema == schema else table.cast(schema))
+    def open(self, stream: BinaryIO, first: pa.Table) -> AbstractContextManager[Append]:
+        return saving(self.save, stream, first)
 
     def take(self, rows: Positions) -> "ArrayWriter":
         return replace(self, table=take_rows(self.table, rows))
@@ -74,11 +74,24 @@ class ArrayWriter:
         return changes
 
 
+@contextmanager
+def saving(save: Save, stream: BinaryIO, first: pa.Table) -> Iterator[Append]:
+    """Later tables take the types of the `first`."""
+    schema = first.schema
+    with save(stream, schema) as append:
+        yield lambda table: append(in_schema(table, schema))
+
+
+def in_schema(table: pa.Table, schema: pa.Schema | None) -> pa.Table:
+    return table if schema is None or table.schema == schema else table.cast(schema)
+
+
 def take_rows(table: pa.Table, rows: Positions) -> pa.Table:
     """Arrow's `take` joins all chunks first, so it gets only the rows that it needs."""
     if not table.num_columns:
         return table
-    is_used = np.bincount(rows, minlength=len(table)) > 0
+    is_used = np.zeros(len(table), bool)
+    is_used[rows] = True
     used = pa.table([takeable(each) for each in table.columns], table.column_names).filter(is_used)
     if (rows[1:] <= rows[:-1]).any():
         used = used.take(np.cumsum(is_used)[rows] - 1)

@@ -14,12 +14,20 @@ from rareclass.tables.paths import PathLike as PathLike
 from rareclass.tables.paths import is_input, is_standard_stream, would_join
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Raise `TableError` if `path` is among `inputs`, or is no place to write a file."""
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), in_parts: bool = False) -> None:
+    """Raise `TableError` if `path` is among `inputs`, or is no place to write a file.
+
+    An output that can be written `in_parts` may also be a new folder.
+    """
     with _explaining_failure(path):
         target = _follow_links(path)
-        is_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
-        if is_folder and not is_standard_stream(path):
+        if in_parts and names_a_folder(path):
+            if target.exists() and (not target.is_dir() or any(target.iterdir())):
+                raise TableError(
+                    f"The output {path} is a folder's name, and is taken. "
+                    "Give a file name, or a new folder."
+                )
+        elif (target.is_dir() or names_a_folder(path)) and not is_standard_stream(path):
             raise TableError(f"The output {path} is a folder. Give a file name.")
         for name in inputs:
             if is_input(path, name):
@@ -28,7 +36,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
                 raise TableError(
                     f"The output {path} would become part of the input {name}. Put it elsewhere."
                 )
-        if is_stream(path):
+        if is_stream(path) and not target.is_dir():
             return
         if not target.parent.is_dir():
             raise TableError(f"Cannot write {path}: the folder {target.parent} does not exist.")
@@ -48,6 +56,10 @@ def check_outputs(outputs: dict[str, PathLike | None], inputs: Iterable[PathLike
         check_output(path, inputs)
         if (other := used.setdefault(os.path.realpath(path), role)) != role:
             raise TableError(f"The {other} and the {role} cannot both go to {path}.")
+
+
+def names_a_folder(path: PathLike) -> bool:
+    return os.fspath(path).endswith(("/", os.sep))
 
 
 def is_stream(path: PathLike) -> bool:
@@ -77,10 +89,32 @@ def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Binar
 
 
 @contextmanager
+def draft_folder(path: PathLike, keep: bool = False) -> Iterator[Path]:
+    """A hidden folder beside `path`. To `keep` it is to name it so, if the block ends well."""
+    is_nowhere = is_stream(path) and not keep
+    target = Path(tempfile.gettempdir(), "output") if is_nowhere else _follow_links(path)
+    draft = _draft_beside(target)
+    with _explaining_failure(path):
+        draft.mkdir()
+        try:
+            yield draft
+            if keep:
+                for unfinished in draft.glob(".*"):  # left by a worker that was killed
+                    unfinished.unlink()
+                draft.replace(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_beside(target: Path) -> Path:
+    """Not from `tempfile`, whose files only their owner can read."""
+    return target.with_name(f".rareclass-{secrets.token_hex(8)}.tmp")
+
+
+@contextmanager
 def _renaming(path: PathLike) -> Iterator[BinaryIO]:
     target = _follow_links(path)
-    # Not `tempfile`, whose files only their owner can read.
-    draft = target.with_name(f".rareclass-{secrets.token_hex(8)}.tmp")
+    draft = _draft_beside(target)
     try:
         with draft.open("xb") as stream:
             if target.exists():

@@ -1,10 +1,10 @@
 """One type for each column of a text table, when its batches are written in another format."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +14,8 @@ from rareclass.schema.cells import Parsing
 from rareclass.schema.missing import missing_among_values
 from rareclass.schema.raw import by_column
 from rareclass.tables.table import Table
+
+MapBatches = Callable[[Callable[[Table], Any]], Iterable[Any]]
 
 
 class _Kind(NamedTuple):
@@ -32,14 +34,14 @@ class CommonTypes:
     shown: dict[str, str]
 
     @classmethod
-    def of(cls, batches: Iterable[Table]) -> "CommonTypes":
-        kinds, shown = _survey(batches, {}), {}
+    def of(cls, map_batches: MapBatches) -> "CommonTypes":
+        kinds, shown = _survey(map_batches, {}), {}
         parsings = [kind.parsing for each in kinds.values() for kind in each]
         if None in parsings:
             for option in ("decimal", "dates"):
                 if len(found := _values(parsings, option)) == 1:
                     shown[option] = found.pop()
-            kinds = _survey(batches, shown) if shown else kinds
+            kinds = _survey(map_batches, shown) if shown else kinds
         return cls({name: _common(each) for name, each in kinds.items()}, shown)
 
     def cells(self, batch: Table, name: str) -> pa.ChunkedArray:
@@ -62,13 +64,16 @@ def _told(batch: Table, shown: dict[str, str]) -> Table:
     return Table(replace(origin, decimal=decimal, dates=dates), batch.source, batch.files)
 
 
-def _survey(batches: Iterable[Table], shown: dict[str, str]) -> dict[str, set[_Kind]]:
+def _survey(map_batches: MapBatches, shown: dict[str, str]) -> dict[str, set[_Kind]]:
     kinds: dict[str, set[_Kind]] = defaultdict(set)
-    for batch in batches:
-        table = _told(batch, shown)
-        for name, found in by_column(partial(_kinds, table), table.names, len(table)).items():
+    for by_name in map_batches(partial(_kinds_by_name, shown)):
+        for name, found in by_name.items():
             kinds[name] |= found
     return kinds
+
+
+def _kinds_by_name(shown: dict[str, str], batch: Table) -> dict[str, set[_Kind]]:
+    return by_column(partial(_kinds, _told(batch, shown)), batch.names, len(batch))
 
 
 def _kinds(batch: Table, name: str) -> set[_Kind]:

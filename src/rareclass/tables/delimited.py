@@ -53,10 +53,10 @@ class Layout:
             header = self.dialect.extended(header, len(old) - n_used, fields)
         return self.above + whole_text(header)
 
-    def data_rows(self, blocks: Iterable[pa.Array]) -> Iterator[pa.RecordBatch]:
-        """Batches of records for `parse_batch`, from all lines of the file."""
-        n_above = len(split_lines((self.above + self.header).encode()))
-        for batch in self.dialect.records(_without_first(blocks, n_above), n_above + 1):
+    def data_rows(self, blocks: Iterable[pa.Array], line: int = 1) -> Iterator[pa.RecordBatch]:
+        """Batches of records for `parse_batch`, from the file's lines from this `line` on."""
+        n_above = max(0, len(split_lines((self.above + self.header).encode())) + 1 - line)
+        for batch in self.dialect.records(_without_first(blocks, n_above), line + n_above):
             if (repeat := pc.index(batch["text"], self.header).as_py()) >= 0:
                 raise TableError(f"Line {batch['line'][repeat]} repeats the header. Remove it.")
             are_empty = self.dialect.are_empty(batch["text"])

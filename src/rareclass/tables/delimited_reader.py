@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from rareclass._core.threads import Workers
 from rareclass.schema.cells import Cells
-from rareclass.schema.strings import concatenate
+from rareclass.schema.strings import concatenate, joined
 from rareclass.tables.delimited import Layout, find_layout
 from rareclass.tables.files import InputFile
 from rareclass.tables.header import HeaderChoice
-from rareclass.tables.parts import Chunk, NoRows, check_same_columns, in_batches
+from rareclass.tables.parts import Chunk, NoRows, Piece, check_same_columns, in_batches
 from rareclass.tables.records import RecordWriter, parse_batch
 from rareclass.tables.source import Edit, Format, LazyColumns, Source
 from rareclass.tables.text import TextForm
@@ -46,8 +46,35 @@ class DelimitedPart:
         if first:
             check_same_columns(self.names, first.names, first.file.title)
 
-    def records(self) -> Iterator[pa.RecordBatch]:
-        return self.layout.data_rows(self.form.read(self.file))
+    def records(self, piece: Piece | None = None) -> Iterator[pa.RecordBatch]:
+        if piece is None:
+            return self.layout.data_rows(self.form.read(self.file))
+        blocks = islice(self.form.read(self.file, piece.offset), len(piece.span))
+        return self.layout.data_rows(blocks, piece.line)
+
+    def pieces(self, number: int, n_rows: int) -> list[Piece]:
+        """Quotes may hold line ends, so only a pass from the start shows where records begin."""
+        starts = [(0, 1)]  # the offset and the first line of each block
+
+        def blocks() -> Iterator[pa.Array]:
+            for lines in self.form.read(self.file):
+                offset, line = starts[-1]
+                starts.append((offset + len(joined(lines)), line + len(lines)))
+                yield lines
+
+        firsts, sizes = [0], [0]
+        for records in self.layout.data_rows(blocks()):
+            block = len(starts) - 2
+            opens_block = records["line"][0].as_py() == starts[block][1]
+            if sizes[-1] >= n_rows and opens_block and self.form.can_skip(self.file):
+                firsts.append(block)
+                sizes.append(0)
+            sizes[-1] += len(records)
+        spans = map(range, firsts, [*firsts[1:], len(starts) - 1])
+        return [
+            Piece(number, size, span, *starts[span.start])
+            for size, span in zip(sizes, spans, strict=True)
+        ]
 
     def is_laid_out_as(self, other: "DelimitedPart") -> bool:
         mine, theirs = (
@@ -80,10 +107,14 @@ class DelimitedReader:
         self._is_checked = False
         self._head = next(in_batches(self._chunks([], 1), _HEAD_ROWS, _HEAD_BYTES))
 
-    def chunks(self, names: Collection[str]) -> Iterator[Chunk]:
-        return self._chunks([self._positions[name] for name in names], None)
+    def chunks(
+        self, names: Collection[str], only: bool, piece: Piece | None = None
+    ) -> Iterator[Chunk]:
+        return self._chunks([self._positions[name] for name in names], None, piece)
 
-    whole_chunks = chunks
+    def pieces(self, file: int, n_rows: int) -> list[Piece]:
+        with self._parts[file].file.explaining():
+            return self._parts[file].pieces(file, n_rows)
 
     def head(self) -> Chunk:
         return self._head
@@ -115,16 +146,18 @@ class DelimitedReader:
         separator = self._dialect.separator if layout.width > 1 else None
         return Source(Format.DELIMITED, columns, chunk.lines, writer, separator=separator)
 
-    def _chunks(self, wanted: list[int], n_jobs: int | None) -> Iterator[Chunk]:
+    def _chunks(
+        self, wanted: list[int], n_jobs: int | None, piece: Piece | None = None
+    ) -> Iterator[Chunk]:
         """Parsing finds ragged rows, so a column is parsed until one pass has reached the end."""
         wanted = wanted if wanted or self._is_checked else [self._n_used - 1]
-        with Workers(n_jobs) as workers:
-            for number, part in enumerate(self._parts):
-                with part.file.explaining():
-                    batches, work = part.records(), partial(self._chunk, number, wanted)
-                    while group := list(islice(batches, workers.count)):
-                        yield from workers.map(work, group)
-        self._is_checked = True
+        with Workers(n_jobs, ahead=1) as workers:
+            for number in [piece.file] if piece else range(len(self._parts)):
+                with (part := self._parts[number]).file.explaining():
+                    yield from workers.map(
+                        partial(self._chunk, number, wanted), part.records(piece)
+                    )
+        self._is_checked |= piece is None
 
     def _chunk(self, number: int, wanted: list[int], records: pa.RecordBatch) -> Chunk:
         part = self._parts[number]

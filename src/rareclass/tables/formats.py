@@ -11,7 +11,7 @@ from rareclass.tables.delimited_reader import DelimitedPart, DelimitedReader
 from rareclass.tables.files import InputFile
 from rareclass.tables.header import HeaderChoice
 from rareclass.tables.keel import is_keel, read_keel
-from rareclass.tables.parts import Chunk, NoRows, Reader
+from rareclass.tables.parts import Chunk, NoRows, Piece, Reader
 from rareclass.tables.source import Format, Source
 from rareclass.tables.text import TextForm
 
@@ -34,10 +34,13 @@ class HeldReader:
         self._whole = whole
         self._all = Chunk(pa.table({"row": np.arange(self.most_rows)}), whole.lines, file_of_row)
 
-    def chunks(self, names: Collection[str]) -> Iterator[Chunk]:
+    def chunks(
+        self, names: Collection[str], only: bool, piece: Piece | None = None
+    ) -> Iterator[Chunk]:
         yield self._all
 
-    whole_chunks = chunks
+    def pieces(self, file: int, n_rows: int) -> list[Piece]:
+        return [Piece(file, self.most_rows, range(1))]
 
     def head(self) -> Chunk:
         return self._all

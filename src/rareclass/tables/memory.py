@@ -5,11 +5,41 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Protocol
 
 from rareclass._core.errors import TableError
 
 # Where Linux gives a container's limit, in the second and the first version of control groups.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+#: The largest table that is held, if the work can do without that.
+MOST_CELLS, MOST_BYTES = 30 * 10**6, 10**9
+#: Each cell is typed, and a sampler makes two further copies.
+_WORKING_BYTES_A_CELL = 24
+
+
+class Measured(Protocol):
+    """A table on disk, as `Scan` describes it."""
+
+    names: list[Any]
+    most_rows: int
+    n_bytes: int
+
+
+def working_bytes(table: Measured) -> int:
+    """About how much memory a sampler needs to hold the whole table."""
+    return table.n_bytes + _WORKING_BYTES_A_CELL * table.most_rows * len(table.names)
+
+
+def rows_to_hold(table: Measured) -> int:
+    """How many rows to sample in memory. It is the same on any machine, and so is the sample."""
+    by_bytes = MOST_BYTES * table.most_rows // max(table.n_bytes, 1)
+    return max(1, min(MOST_CELLS // len(table.names), by_bytes))
+
+
+def is_large(table: Measured) -> bool:
+    """Whether work that can stream the table should."""
+    return table.most_rows > rows_to_hold(table) or working_bytes(table) > available_memory()
 
 
 def available_memory() -> float:

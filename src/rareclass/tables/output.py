@@ -1,4 +1,4 @@
-"""One output file, which takes a table's batches in turn."""
+"""One output, which takes a table's batches in turn: a file, or a new folder of parts."""
 
 import gzip
 from collections.abc import Callable
@@ -6,42 +6,51 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from rareclass.tables.atomic import PathLike, replacing
+from rareclass.tables.arrays import saving
+from rareclass.tables.atomic import PathLike, draft_folder, names_a_folder, replacing
 from rareclass.tables.converting import saver
-from rareclass.tables.source import Edit, Source, Writer
-from rareclass.tables.suffixes import conversion, is_to_be_gzipped
+from rareclass.tables.source import Source
+from rareclass.tables.suffixes import conversion, ending, is_to_be_gzipped
 
 
 class Output:
-    """The file gets its name only if the block ends without an exception."""
+    """It gets its name only if the block ends without an exception."""
 
     def __init__(self, path: PathLike, source: Source) -> None:
         wanted = conversion(Path(path), source)
         #: How typed columns are saved, if the name asks for another format than the input's.
         self.save = saver(*wanted, source.has_header) if wanted else None
-        #: The decimal mark of further columns. The first batch settles it for all.
-        self.decimal: str | None = None
-        self._path, self._is_gzipped = path, is_to_be_gzipped(Path(path), source)
+        #: Where the parts go until all are written, if the output is a folder.
+        self.folder: Path | None = None
+        self.path, self.ending = path, ending(Path(path), source)
+        self._writer, self._is_gzipped = source.writer, is_to_be_gzipped(Path(path), source)
         self._append: Callable[[Any], None] | None = None
         self._stack = ExitStack()
 
-    @property
-    def is_started(self) -> bool:
-        return self._append is not None
-
-    def append(self, writer: Writer, edit: Edit) -> None:
-        piece = writer.render(edit)
+    def append(self, rendered: Any) -> None:
+        """Add what `Table.render` gave."""
         if self._append is None:
-            stream = self._file
-            if self._is_gzipped:  # Without a name or a time, the same table gives the same bytes.
-                packing: Any = gzip.GzipFile("", "wb", 6, stream, mtime=0)
-                stream = self._stack.enter_context(packing)
-            self._append = self._stack.enter_context(writer.open(stream, piece))
-        self._append(piece)
+            self._append = self._open(rendered)
+        self._append(rendered)
+
+    def _open(self, first: Any) -> Callable[[Any], None]:
+        path = part_in(self.folder, 0, self.ending) if self.folder else self.path
+        stream: BinaryIO = self._stack.enter_context(replacing(path))
+        if self._is_gzipped:  # Without a name or a time, the same table gives the same bytes.
+            packing: Any = gzip.GzipFile("", "wb", 6, stream, mtime=0)
+            stream = self._stack.enter_context(packing)
+        opened = saving(self.save, stream, first) if self.save else self._writer.open(stream, first)
+        return self._stack.enter_context(opened)
 
     def __enter__(self) -> Self:
-        self._file: BinaryIO = self._stack.enter_context(replacing(self._path))
+        if names_a_folder(self.path):
+            self.folder = self._stack.enter_context(draft_folder(self.path, keep=True))
         return self
 
     def __exit__(self, *exception: Any) -> None:
         self._stack.__exit__(*exception)
+
+
+def part_in(folder: Path, start: int, ending: str) -> Path:
+    """A part is named for its first row in the input, so the names sort as the rows do."""
+    return folder / f"part-{start:012d}{ending}"

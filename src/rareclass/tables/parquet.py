@@ -3,7 +3,6 @@
 import json
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from itertools import accumulate
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -11,12 +10,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rareclass._core.errors import TableError
+from rareclass._core.threads import thread_count
 from rareclass.tables import limits
 from rareclass.tables.arrays import Append
 from rareclass.tables.files import InputFile
+from rareclass.tables.parts import Piece
 from rareclass.tables.source import BATCH_ROWS
 
 _MOST_READ_BYTES = 2**26
+_SHORT = 64  # bytes a value
 # Otherwise Arrow holds whole row groups, which may be of any size.
 _IN_PIECES = {"pre_buffer": False, "buffer_size": 2**18}
 # These programs keep a copy of the schema in the metadata, and trust it over the file's own.
@@ -40,7 +42,8 @@ class ParquetPart:
                 each.path for each in self._metadata.schema if each.physical_type == "INT96"
             ]
             self.n_rows: int = self._metadata.num_rows
-            self.n_bytes, self._batch_rows = self._measure(stream)
+            self._text_sizes = self._measure(stream)
+            self.n_bytes, self._batch_rows = self._sizes()
             self.unit = "ns" if self._fits_nanoseconds(stream) else "us"
 
     @property
@@ -53,23 +56,51 @@ class ParquetPart:
             schema, _, index = self._indexed(self._reader(stream, self.unit))
         return schema, index
 
-    def tables(self, fields: Container[str]) -> Iterator[pa.Table]:
-        """These columns of all rows, some rows at a time."""
+    @property
+    def short_repeats(self) -> set[str]:
+        """Columns of short texts that repeat, which are much quicker to read as dictionaries."""
+        found = set()
+        for at, sizes in self._text_sizes.items():
+            chunks = [group.column(at) for group in self._groups()]
+            is_short = all(n <= _SHORT * c.num_values for n, c in zip(sizes, chunks, strict=True))
+            repeats = sum(each.total_uncompressed_size for each in chunks) < sum(sizes)
+            column = self._metadata.schema.column(at)
+            if is_short and repeats and all(_can_be_coded(column, each) for each in chunks):
+                found.add(column.path)
+        return found
+
+    def pieces(self, number: int, n_rows: int) -> list[Piece]:
+        pieces, first, start, size = [], 0, 1, 0
+        for at, group in enumerate(self._groups(), 1):
+            if (size := size + group.num_rows) >= n_rows or at == self._metadata.num_row_groups:
+                pieces += [Piece(number, size, range(first, at), line=start)] * (size > 0)
+                first, start, size = at, start + size, 0
+        return pieces
+
+    def tables(
+        self, fields: Container[str], coded: list[str], piece: Piece | None
+    ) -> Iterator[pa.Table]:
+        """These columns, some rows at a time. Those in `coded` come as dictionaries."""
+        first, n_rows = (piece.line - 1, piece.n_rows) if piece else (0, self.n_rows)
         with self._opened() as stream:
-            reader, start = self._reader(stream, self.unit), 0
+            reader, start = self._reader(stream, self.unit, coded), first
             _, ranges, _ = self._indexed(reader)
             stored = reader.schema_arrow.names
             wanted = [name for name in stored if name in fields] or stored[:1]
-            columns = None if wanted == stored else wanted
-            for batch in reader.iter_batches(self._batch_rows, columns=columns):
+            columns, groups = None if wanted == stored else wanted, piece and list(piece.span)
+            has_threads = thread_count(None) > 1
+            for batch in reader.iter_batches(self._batch_rows, groups, columns, has_threads):
                 table = pa.Table.from_batches([batch])
                 table.validate(full=True)
                 span = slice(start, start := start + len(table))
                 for name, labels in ranges.items():
                     table = table.append_column(name, pa.array(labels[span], pa.int64()))
                 yield table
-            if start != self.n_rows:
-                raise pa.ArrowInvalid(f"it has {start:,} rows, but claims {self.n_rows:,}.")
+            if start - first != n_rows:
+                raise pa.ArrowInvalid(f"it has {start - first:,} rows, but claims {n_rows:,}.")
+
+    def _groups(self) -> Iterator[pq.RowGroupMetaData]:
+        return map(self._metadata.row_group, range(self._metadata.num_row_groups))
 
     @contextmanager
     def _opened(self) -> Iterator[pa.NativeFile]:
@@ -81,10 +112,11 @@ class ParquetPart:
             except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
                 raise TableError(f"This Parquet file cannot be read: {error}") from None
 
-    def _reader(self, stream: pa.NativeFile, unit: str) -> pq.ParquetFile:
-        return pq.ParquetFile(
-            stream, metadata=self._metadata, coerce_int96_timestamp_unit=unit, **_IN_PIECES
-        )
+    def _reader(
+        self, stream: pa.NativeFile, unit: str, coded: list[str] | None = None
+    ) -> pq.ParquetFile:
+        options = {"coerce_int96_timestamp_unit": unit, "read_dictionary": coded, **_IN_PIECES}
+        return pq.ParquetFile(stream, metadata=self._metadata, **options)
 
     def _indexed(self, reader: pq.ParquetFile) -> tuple[pa.Schema, dict[str, range], list[str]]:
         return _with_index_as_columns(reader.schema_arrow, self.n_rows)
@@ -101,25 +133,44 @@ class ParquetPart:
             return False
         return True
 
-    def _measure(self, stream: pa.NativeFile) -> tuple[int, int]:
-        """The bytes of all values in memory, and how many rows to read at a time.
+    def _measure(self, stream: pa.NativeFile) -> dict[int, list[int]]:
+        """For each column of text or bytes, what its values take in memory, by row group.
 
         A few bytes can stand for any number of values, so they are counted before any is kept.
         """
         metadata, is_held = self._metadata, self.file.is_held
-        lengths = [max(each.length, 0) for each in metadata.schema]  # of bytes of a fixed length
-        groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-        counts = [[each.column(at).num_values for at in range(len(lengths))] for each in groups]
-        n_cells, n_text_bytes, widest = sum(map(sum, counts)), 0, 1.0
-        at_once = n_cells if is_held else max(map(sum, counts), default=0)
+        n_cells = [sum(_counts(group)) for group in self._groups()]
+        at_once = sum(n_cells) if is_held else max(n_cells, default=0)
         limits.check_cells(at_once, limits.MOST_PARQUET_CELLS)
-        for at, (group, n_values) in enumerate(zip(groups, counts, strict=True)):
-            fixed = sum(n * length for n, length in zip(n_values, lengths, strict=True))
-            for size in accumulate(map(_size, _text_batches(stream, metadata, at)), initial=fixed):
-                limits.check_unpacked(is_held * n_text_bytes + size, limits.MOST_PARQUET_TEXT_BYTES)
-            n_text_bytes += size
-            widest = max(widest, (8 * sum(n_values) + size) / max(group.num_rows, 1))
-        return 8 * n_cells + n_text_bytes, max(1, min(BATCH_ROWS, int(_MOST_READ_BYTES / widest)))
+        texts = [
+            at for at, each in enumerate(metadata.schema) if each.physical_type == "BYTE_ARRAY"
+        ]
+        plain = pq.ParquetFile(stream, metadata=metadata, **_IN_PIECES)
+        coded = pq.ParquetFile(stream, metadata=metadata, read_dictionary=texts, **_IN_PIECES)
+        sizes: dict[int, list[int]] = {at: [0] * len(n_cells) for at in texts}
+        held = 0
+        for number, group in enumerate(self._groups()):
+            held = held * is_held + self._fixed_bytes(group)
+            limits.check_unpacked(held, limits.MOST_PARQUET_TEXT_BYTES)
+            for at in texts:
+                for size in map(_size, _text_batches(plain, coded, number, at)):
+                    sizes[at][number] += size
+                    limits.check_unpacked(held := held + size, limits.MOST_PARQUET_TEXT_BYTES)
+        return sizes
+
+    def _sizes(self) -> tuple[int, int]:
+        """The bytes of all values in memory, and how many rows to read at a time."""
+        total, widest = 0, 1.0
+        for number, group in enumerate(self._groups()):
+            size = 8 * sum(_counts(group)) + self._fixed_bytes(group)
+            size += sum(each[number] for each in self._text_sizes.values())
+            total, widest = total + size, max(widest, size / max(group.num_rows, 1))
+        return total, max(1, min(BATCH_ROWS, int(_MOST_READ_BYTES / widest)))
+
+    def _fixed_bytes(self, group: pq.RowGroupMetaData) -> int:
+        """Of the columns whose values are bytes of a fixed length."""
+        pairs = zip(_counts(group), self._metadata.schema, strict=True)
+        return sum(n_values * max(column.length, 0) for n_values, column in pairs)
 
 
 @contextmanager
@@ -145,19 +196,24 @@ def save_parquet(
         append(waiting.pop(), is_last=True)
 
 
-def _text_batches(file: pa.NativeFile, metadata: pq.FileMetaData, group: int) -> Iterator[pa.Array]:
+def _counts(group: pq.RowGroupMetaData) -> list[int]:
+    return [group.column(at).num_values for at in range(group.num_columns)]
+
+
+def _can_be_coded(column: pq.ColumnSchema, chunk: pq.ColumnChunkMetaData) -> bool:
+    is_usual = "DELTA" not in str(chunk.encodings) and column.logical_type.type != "JSON"
+    return is_usual and chunk.total_uncompressed_size < 2**31
+
+
+def _text_batches(
+    plain: pq.ParquetFile, coded: pq.ParquetFile, group: int, at: int
+) -> Iterator[pa.Array]:
     """As dictionaries, which hold a repeated value once, or else a few rows at a time."""
-    texts = [at for at, each in enumerate(metadata.schema) if each.physical_type == "BYTE_ARRAY"]
-    if not texts:
-        return
-    plain = pq.ParquetFile(file, metadata=metadata, **_IN_PIECES)
-    coded = pq.ParquetFile(file, metadata=metadata, read_dictionary=texts, **_IN_PIECES)
-    for at in texts:
-        column, chunk = metadata.schema.column(at), metadata.row_group(group).column(at)
-        reader, n_rows, size = coded, 2**20, chunk.total_uncompressed_size
-        if "DELTA" in str(chunk.encodings) or column.logical_type.type == "JSON" or size >= 2**31:
-            reader, n_rows = plain, max(8, 10**8 // max(size, 1))
-        yield from (batch[0] for batch in reader.iter_batches(n_rows, [group], [column.path]))
+    column, chunk = plain.metadata.schema.column(at), plain.metadata.row_group(group).column(at)
+    reader, n_rows = coded, 2**20
+    if not _can_be_coded(column, chunk):
+        reader, n_rows = plain, max(8, 10**8 // max(chunk.total_uncompressed_size, 1))
+    return (batch[0] for batch in reader.iter_batches(n_rows, [group], [column.path], False))
 
 
 def _size(values: pa.Array) -> int:

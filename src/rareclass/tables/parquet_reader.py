@@ -15,8 +15,10 @@ from rareclass.schema.names import check_names
 from rareclass.tables.arrays import ArrayWriter, takeable, undescribed
 from rareclass.tables.files import InputFile
 from rareclass.tables.parquet import ParquetPart, save_parquet
-from rareclass.tables.parts import Chunk, check_same_columns
+from rareclass.tables.parts import Chunk, Piece, check_same_columns
 from rareclass.tables.source import Format, Source
+
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class ParquetReader:
@@ -39,12 +41,31 @@ class ParquetReader:
         self._schema = self._common_schema(described)
         self._fields = _name_fields(self._schema, self._index)
         self.names = list(self._fields)
+        texts = {
+            each.name for each in self._schema if each.type in (pa.string(), pa.large_string())
+        }
+        texts = set() if files[0].is_held else texts
+        self._coded = texts.intersection(*(part.short_repeats for part in self._parts))
 
-    def chunks(self, names: Collection[str]) -> Iterator[Chunk]:
-        return self._chunks(pa.schema([self._schema.field(self._fields[name]) for name in names]))
+    def chunks(
+        self, names: Collection[str], only: bool, piece: Piece | None = None
+    ) -> Iterator[Chunk]:
+        wanted = [self._schema.field(self._fields[name]) for name in names]
+        schema = pa.schema(wanted) if only else self._schema
+        coded = [name for name in schema.names if name in self._coded]
+        fields = [each.with_type(_CODED) if each.name in coded else each for each in schema]
+        as_read = pa.schema(fields, schema.metadata)
+        for number in [piece.file] if piece else range(len(self._parts)):
+            with (part := self._parts[number]).file.explaining():
+                start = piece.line if piece else 1
+                for table in part.tables(set(schema.names), coded, piece):
+                    lines = np.arange(start, start := start + len(table))
+                    columns = [self._column(table, field, number) for field in as_read]
+                    rows = pa.table(columns, schema=as_read)
+                    yield Chunk.of(rows, lines, number, schema if coded else None)
 
-    def whole_chunks(self, names: Collection[str]) -> Iterator[Chunk]:
-        return self._chunks(self._schema)
+    def pieces(self, file: int, n_rows: int) -> list[Piece]:
+        return self._parts[file].pieces(file, n_rows)
 
     def head(self) -> Chunk:
         """No rows, since a stored type leaves nothing to settle."""
@@ -60,16 +81,8 @@ class ParquetReader:
         }
         as_int96 = any(part.has_int96 for part in self._parts)
         save = partial(save_parquet, original=self._original, as_int96=as_int96)
-        return Source(Format.PARQUET, columns, chunk.lines, ArrayWriter(rows, save, self._index))
-
-    def _chunks(self, schema: pa.Schema) -> Iterator[Chunk]:
-        for number, part in enumerate(self._parts):
-            with part.file.explaining():
-                start = 1
-                for table in part.tables(set(schema.names)):
-                    lines = np.arange(start, start := start + len(table))
-                    columns = [self._column(table, field, number) for field in schema]
-                    yield Chunk.of(pa.table(columns, schema=schema), lines, number)
+        writer = ArrayWriter(rows, save, self._index, chunk.schema)
+        return Source(Format.PARQUET, columns, chunk.lines, writer)
 
     def _column(self, table: pa.Table, field: pa.Field, number: int) -> pa.ChunkedArray:
         if table.schema.get_field_index(field.name) >= 0:

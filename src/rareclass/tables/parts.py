@@ -1,21 +1,33 @@
 """The rows of one or several files, as pieces that can be cut and joined in any format."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from rareclass._core.errors import TableError
 from rareclass.schema.names import shown
-from rareclass.tables.arrays import take_rows
+from rareclass.tables.arrays import in_schema, take_rows
 from rareclass.tables.files import InputFile
 from rareclass.tables.source import Positions, Source
 
 
 class NoRows(TableError):
     """Among several files, one without rows is passed over."""
+
+
+class Piece(NamedTuple):
+    """Rows of one file that can be read without the rows before them."""
+
+    file: int
+    n_rows: int
+    #: The row groups of a Parquet file, or the blocks of a text file from `offset` on.
+    span: range
+    offset: int = 0
+    #: Of the first row or line, from 1.
+    line: int = 1
 
 
 @dataclass(frozen=True)
@@ -25,10 +37,14 @@ class Chunk:
     rows: pa.Table
     lines: Positions
     files: Positions
+    #: The columns' own types, if `rows` holds repeated text as dictionaries to save time.
+    schema: pa.Schema | None = None
 
     @classmethod
-    def of(cls, rows: pa.Table, lines: Positions, file: int) -> "Chunk":
-        return cls(rows, lines, np.broadcast_to(np.int32(file), len(lines)))
+    def of(
+        cls, rows: pa.Table, lines: Positions, file: int, schema: pa.Schema | None = None
+    ) -> "Chunk":
+        return cls(rows, lines, np.broadcast_to(np.int32(file), len(lines)), schema)
 
     @classmethod
     def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
@@ -38,16 +54,21 @@ class Chunk:
             pa.concat_tables([each.rows for each in chunks]),
             np.concatenate([each.lines for each in chunks]),
             np.concatenate([each.files for each in chunks]),
+            chunks[0].schema,
         )
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, span: slice) -> "Chunk":
-        return Chunk(self.rows[span], self.lines[span], self.files[span])
+        return Chunk(self.rows[span], self.lines[span], self.files[span], self.schema)
 
     def take(self, positions: Positions) -> "Chunk":
-        return Chunk(take_rows(self.rows, positions), self.lines[positions], self.files[positions])
+        rows = take_rows(self.rows, positions)
+        return Chunk(rows, self.lines[positions], self.files[positions], self.schema).decoded()
+
+    def decoded(self) -> "Chunk":
+        return replace(self, rows=in_schema(self.rows, self.schema), schema=None)
 
 
 class Reader(Protocol):
@@ -61,11 +82,16 @@ class Reader(Protocol):
     #: About what all cells take in memory, before they are typed.
     n_bytes: int
 
-    def chunks(self, names: Collection[str]) -> Iterator[Chunk]:
-        """All rows, ready to give these columns."""
+    def chunks(
+        self, names: Collection[str], only: bool, piece: Piece | None = None
+    ) -> Iterator[Chunk]:
+        """All rows, or those of a piece, ready to give these columns.
 
-    def whole_chunks(self, names: Collection[str]) -> Iterator[Chunk]:
-        """As `chunks`, but they can also give the other columns, and be written."""
+        Unless `only` those are wanted, the chunks can also give the others, and be written.
+        """
+
+    def pieces(self, file: int, n_rows: int) -> list[Piece]:
+        """One file, cut after about every `n_rows` where its form allows."""
 
     def head(self) -> Chunk:
         """Enough of the first rows to show how the table writes its numbers and dates."""

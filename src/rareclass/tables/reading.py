@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from rareclass._core.errors import TableError
 from rareclass.tables.files import InputFile, title_of
@@ -69,6 +69,7 @@ def scan_table(
     header: bool = True,
     target: str | Sequence[str] | None = None,
     batch_rows: int = BATCH_ROWS,
+    scheduler: Any = None,
 ) -> Scan:
     """Open a table of any size, to be read in batches.
 
@@ -78,6 +79,9 @@ def scan_table(
         As for `read_table`.
     batch_rows : int
         The most rows in a batch. A batch also ends soon after it has reached 32 MB.
+    scheduler : str or dask.distributed.Client, optional
+        A Dask cluster, whose workers then read, score and write the batches. They must see the
+        files, and the output's folder, under the same paths.
 
     Raises
     ------
@@ -87,7 +91,8 @@ def scan_table(
     """
     if batch_rows < 1:
         raise ValueError(f"batch_rows must be at least 1, not {batch_rows}.")
-    return _open(paths, decimal, dates, encoding, sheet, header, target, False, batch_rows)
+    options = decimal, dates, encoding, sheet, header, target
+    return _open(paths, *options, False, batch_rows, scheduler)
 
 
 def _open(
@@ -100,6 +105,7 @@ def _open(
     target: str | Sequence[str] | None,
     is_held: bool,
     batch_rows: int = BATCH_ROWS,
+    scheduler: Any = None,
 ) -> Scan:
     if decimal not in (None, ".", ","):
         raise TableError(f"--decimal must be '.' or ',', not {decimal!r}.")
@@ -110,5 +116,5 @@ def _open(
     files = [InputFile(path, keys, is_held) for path, keys in find_files(given).items()]
     reader = open_reader(files, encoding, sheet, choose_header)
     found = [file.path for file in reader.files]
-    origin = Origin(given[0], [anchored(each) for each in given], found, decimal, dates)
-    return Scan(reader, origin, choose_header, reader.files[0].is_gzipped, batch_rows)
+    origin = Origin(given[0], [anchored(each) for each in given], given, found, decimal, dates)
+    return Scan(reader, origin, choose_header, reader.files[0].is_gzipped, batch_rows, scheduler)

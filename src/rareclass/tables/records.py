@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from rareclass._core.errors import TableError
 from rareclass.schema.strings import concatenate
 from rareclass.schema.styles import NumberStyle
-from rareclass.tables.arrays import take_rows
+from rareclass.tables.arrays import Append, take_rows
 from rareclass.tables.dialect import Dialect, whole_text
 from rareclass.tables.source import BATCH_ROWS, Edit, NewRows, Positions
 from rareclass.tables.text import TextForm
@@ -55,22 +55,23 @@ class RecordWriter:
     #: How many empty fields end every row.
     n_spare: int = 0
 
-    def render(self, edit: Edit) -> tuple[str, Iterator[str]]:
-        """The head, and runs of whole rows."""
+    def render(self, edit: Edit) -> pa.Table:
+        """Whole rows of text, with the head as the table's metadata."""
         kept = self.texts if edit.rows is None else self._take(edit.rows)
         new = () if edit.new_rows is None else self._composed(edit.new_rows)
-        batches = self._edited(filter(len, chain(kept.chunks, new)), edit)
-        return self.head(edit), map(whole_text, batches)
+        batches = list(self._edited(filter(len, chain(kept.chunks, new)), edit))
+        texts = pa.chunked_array(batches, pa.large_string())
+        return pa.table({"text": texts}, metadata={"head": self.head(edit)})
 
     @contextmanager
-    def open(self, stream: BinaryIO, first: tuple[str, Any]) -> Iterator[Callable[[Any], None]]:
+    def open(self, stream: BinaryIO, first: pa.Table) -> Iterator[Append]:
         with self.form.writing(stream) as write:
 
-            def append(piece: tuple[str, Iterator[str]]) -> None:
-                for run in piece[1]:
-                    write(run)
+            def append(rows: pa.Table) -> None:
+                for run in filter(len, rows["text"].chunks):
+                    write(whole_text(run))
 
-            write(first[0])
+            write(first.schema.metadata[b"head"].decode())
             yield append
 
     def take(self, rows: Positions) -> "RecordWriter":

@@ -1,23 +1,23 @@
 """A table on disk, read in batches."""
 
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rareclass._core.progress import progress
+from rareclass._core.threads import Result
 from rareclass.tables.atomic import PathLike
 from rareclass.tables.formats import HeldReader
 from rareclass.tables.header import HeaderChoice
-from rareclass.tables.parts import Chunk, Reader, in_batches
+from rareclass.tables.parts import Chunk, Reader
+from rareclass.tables.passes import Cluster, Pass, Placed
 from rareclass.tables.scan_writer import ScanWriter
 from rareclass.tables.table import Origin, Table
 
 BATCH_ROWS = 2**19
-BATCH_BYTES = 2**25
 
 
 class Scan:
@@ -31,6 +31,8 @@ class Scan:
         The file, folder or pattern that was named, or the first of several.
     paths : list of Path
         The files that have rows, in the order in which they are read.
+    inputs : list of Path
+        All files, folders and patterns that were named.
     names : list of str
     target : str or None
         The class column, if the file names one, as KEEL files do.
@@ -49,23 +51,35 @@ class Scan:
         choose_header: HeaderChoice,
         is_gzipped: bool,
         batch_rows: int,
+        scheduler: Any = None,
     ) -> None:
         self._reader, self._origin, self._choose_header = reader, origin, choose_header
-        self._batch_rows = (
-            max(1, reader.most_rows) if isinstance(reader, HeldReader) else batch_rows
-        )
+        is_held = isinstance(reader, HeldReader)
+        self._batch_rows = max(1, reader.most_rows) if is_held else batch_rows
+        self._cluster = None if is_held or scheduler is None else Cluster(scheduler)
         self._is_gzipped = is_gzipped
         self.head = self._table(reader.head())
-        self.path, self.paths = origin.path, list(origin.files)
+        self.path, self.paths, self.inputs = origin.path, list(origin.files), list(origin.inputs)
         self.names, self.target = self.head.names, self.head.target
         self.most_rows, self.n_bytes = reader.most_rows, reader.n_bytes
 
     @classmethod
-    def of(cls, table: Table) -> "Scan":
-        """A table in memory, as a scan of one batch."""
+    def of(cls, table: "Table | Scan") -> "Scan":
+        """A table in memory, as a scan of one batch. A scan is returned as it is."""
+        if isinstance(table, Scan):
+            return table
         source = table.source
         reader, header = HeldReader(source, [], table.files), HeaderChoice(source.has_header)
         return cls(reader, table.origin, header, source.is_gzipped, len(table))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker's copy reads its own rows, and so has no scheduler."""
+        given = self._origin, self._choose_header, self._is_gzipped, self._batch_rows
+        return Scan, (self._reader, *given)
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return self._cluster is not None
 
     def __contains__(self, name: str) -> bool:
         return name in self.head
@@ -103,20 +117,35 @@ class Scan:
         only : bool
             Whether the batches may lack all other columns, and so cannot be written.
         """
-        wanted = self.names if names is None else list(dict.fromkeys(map(self.find, names)))
-        read = self._reader.chunks if only and wanted else self._reader.whole_chunks
-        batches = _read_ahead(in_batches(read(wanted), self._batch_rows, BATCH_BYTES))
-        bar = (
-            progress(description, self.most_rows)
-            if description
-            else nullcontext(lambda n_rows: None)
-        )
-        with closing(batches), bar as advance:
-            start = 0
-            for chunk in batches:
-                yield self._batch(chunk, start)
-                start += len(chunk)
-                advance(len(chunk))
+        wanted = self._pass(names, only, description)
+        with closing(wanted.batches()) as batches:
+            yield from wanted.shown((len(each[0]), self._batch(each)) for each in batches)
+
+    def map(
+        self,
+        work: Callable[[Table], Result],
+        names: Iterable[str] | None = None,
+        *,
+        description: str = "",
+        only: bool = False,
+    ) -> Generator[Result, None, None]:
+        """What `work` makes of each batch, in order. It runs on threads, or on the cluster.
+
+        The other parameters are as for `batches`.
+        """
+        return self._map(lambda each: work(self._batch(each)), self._pass(names, only, description))
+
+    def map_pieces(
+        self,
+        job: Callable[[Iterator[Table]], list[Result]],
+        names: Iterable[str] | None,
+        *,
+        description: str,
+    ) -> Generator[Result, None, None]:
+        """As `map`, but `job` gets all batches that one worker reads in a row."""
+        assert self._cluster
+        wanted = self._pass(names, False, description)
+        return self._cluster.run(wanted, lambda placed: job(map(self._batch, placed)))
 
     def take(self, positions: ArrayLike) -> Table:
         """The rows at these positions, in this order, as one table. They keep their lines."""
@@ -124,43 +153,56 @@ class Scan:
         if given.size and not (given.dtype.kind in "iu" and given.min() >= 0):
             raise ValueError("Row positions must be integers from 0.")
         wanted, order = np.unique(given.astype(np.intp), return_inverse=True)
-        parts, start = [], 0
-        with progress("Collecting rows", self.most_rows) as advance:
-            for chunk in _read_ahead(self._reader.whole_chunks([])):
-                low, high = wanted.searchsorted([start, start + len(chunk)])
-                parts.append(chunk.take(wanted[low:high] - start))
-                start += len(chunk)
-                advance(len(chunk))
-        if given.size and wanted[-1] >= start:
-            raise ValueError(f"Row positions must be integers from 0 to {start - 1}.")
-        return self._batch(Chunk.joined(parts).take(order), 0)
+
+        def collect(placed: Placed) -> tuple[int, Chunk]:
+            chunk, start = placed
+            low, high = wanted.searchsorted([start, start + len(chunk)])
+            return len(chunk), chunk.take(wanted[low:high] - start)
+
+        found = self._map(collect, self._pass([], False, "Collecting rows"))
+        sizes, parts = zip(*found, strict=True)
+        rows = Chunk.joined(parts)
+        if len(rows) < len(wanted):
+            raise ValueError(f"Row positions must be integers from 0 to {sum(sizes) - 1}.")
+        return self._batch((rows.take(order), 0))
 
     def read(self) -> Table:
         """All rows, as one table in memory."""
         # The labels, which are all that some work needs, are the column that was named, or most
         # likely the last.
         likely = [name for name in self.names[:-1] if self._choose_header.knows(name)]
-        return self._table(Chunk.joined(list(self._reader.whole_chunks([*likely, self.names[-1]]))))
+        wanted = self._pass([*likely, self.names[-1]], False, "Reading")
+        return self._table(Chunk.joined(list(self._map(lambda each: each[0].decoded(), wanted))))
 
     @contextmanager
     def writer(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[ScanWriter]:
-        """Write batches to one file, whole or not at all.
+        """Write batches to one output, whole or not at all.
 
         Parameters
         ----------
         path : str or path
             Replaced if it exists, unless it is among this table's files or `inputs`. Its suffix
-            may ask for another format. `-` is standard output.
+            may ask for another format. `-` is standard output, and a name that ends with a slash
+            is a new folder of parts.
         inputs : paths
         """
         with self.head.output(path, inputs) as output:
             writer = ScanWriter(output, self)
             yield writer
-            if not output.is_started:
+            if not writer.is_started:
                 writer.write(self.head, [])
 
-    def _batch(self, chunk: Chunk, start: int) -> Table:
-        batch = self._table(chunk, start)
+    def _pass(self, names: Iterable[str] | None, only: bool, description: str) -> Pass:
+        wanted = self.names if names is None else list(dict.fromkeys(map(self.find, names)))
+        return Pass(self._reader, self._batch_rows, wanted, only and bool(wanted), description)
+
+    def _map(self, work: Callable[[Placed], Result], wanted: Pass) -> Generator[Result, None, None]:
+        if self._cluster:
+            return self._cluster.run(wanted, lambda placed: list(map(work, placed)))
+        return wanted.here(work)
+
+    def _batch(self, placed: Placed) -> Table:
+        batch = self._table(*placed)
         batch.judge_like(self.head)
         return batch
 
@@ -171,11 +213,3 @@ class Scan:
             has_header=self._choose_header.has_header,
         )
         return Table(self._origin, source, chunk.files, start)
-
-
-def _read_ahead(chunks: Iterator[Chunk]) -> Generator[Chunk, None, None]:
-    with ThreadPoolExecutor(1, "rareclass") as pool:
-        coming = pool.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
-            coming = pool.submit(next, chunks, None)
-            yield chunk

@@ -108,12 +108,6 @@ class Source:
 
     def take(self, rows: Positions) -> "Source":
         by_position = {cells.position: cells for cells in self.columns.values()}
-
-        def cells_at(position: int) -> Cells:
-            cells = by_position[position]
-            parts = (cells.texts, cells.stored)
-            texts, stored = (None if each is None else each.take(rows) for each in parts)
-            return replace(cells, texts=texts, stored=stored)
-
-        columns = LazyColumns({name: at.position for name, at in self.columns.items()}, cells_at)
+        positions = {name: cells.position for name, cells in self.columns.items()}
+        columns = LazyColumns(positions, lambda position: by_position[position].take(rows))
         return replace(self, columns=columns, lines=self.lines[rows], writer=self.writer.take(rows))

@@ -39,6 +39,13 @@ def is_to_be_gzipped(path: Path, source: Source) -> bool:
     return path.suffix.lower() == ".gz" or (source.is_gzipped and _suffix(path) not in _TELLING)
 
 
+def ending(path: Path, source: Source) -> str:
+    """The end of a file name that says what `path` would be written as."""
+    own = ".tsv" if source.separator == "\t" else _SUFFIXES[source.format][0]
+    suffix = _suffix(path) if _suffix(path) in _TELLING else own
+    return suffix + ".gz" * is_to_be_gzipped(path, source)
+
+
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 

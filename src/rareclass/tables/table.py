@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from rareclass.schema.cells import Conventions
 from rareclass.schema.names import shown
 from rareclass.schema.raw import RawTable, by_column
 from rareclass.schema.stored import as_arrow
-from rareclass.tables.arrays import ArrayWriter
+from rareclass.tables.arrays import ArrayWriter, Save
 from rareclass.tables.atomic import PathLike, check_output
 from rareclass.tables.changes import differs, rounded
 from rareclass.tables.converting import typed_cells
@@ -32,6 +33,8 @@ class Origin:
     path: Path
     #: The files, folders and patterns that were named, as absolute paths.
     inputs: Sequence[Path]
+    #: The same, as they were written.
+    named: Sequence[Path]
     files: Sequence[Path]
     decimal: str | None
     dates: str | None
@@ -87,7 +90,7 @@ class Table(RawTable):
 
     def check_output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         """Raise now what writing would raise about `path`, before any long work."""
-        check_output(path, [*self.origin.inputs, *inputs])
+        check_output(path, [*self.origin.inputs, *inputs], in_parts=True)
         conversion(Path(path), self.source)
 
     def check_new_names(self, names: Iterable[str]) -> None:
@@ -113,7 +116,7 @@ class Table(RawTable):
         """
         self.check_new_names(columns)
         with self.output(path, inputs) as output:
-            self.append_to(output, None, columns)
+            output.append(self.render(output.save, None, columns))
 
     def round_like(self, new_rows: pd.DataFrame, seeds: ArrayLike) -> tuple[pd.DataFrame, float]:
         """New rows rounded as their columns are, and the share that then copy their seeds.
@@ -148,16 +151,16 @@ class Table(RawTable):
             that `new_rows` lacks are missing.
         """
         with self.output(path) as output:
-            self.append_to(output, rows, {}, new_rows=new_rows, seeds=seeds)
+            output.append(self.render(output.save, rows, {}, new_rows=new_rows, seeds=seeds))
 
     def output(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> Output:
         """A context manager that takes this table's rows, and those of further batches."""
         self.check_output(path, inputs)
         return Output(path, self.source)
 
-    def append_to(
+    def render(
         self,
-        output: Output,
+        save: Save | None,
         rows: ArrayLike | None,
         columns: Mapping[str, ArrayLike],
         *,
@@ -165,8 +168,8 @@ class Table(RawTable):
         new_rows: pd.DataFrame | None = None,
         seeds: ArrayLike | None = None,
         typed: Callable[["Table", str], pa.ChunkedArray] | None = None,
-    ) -> None:
-        """What `write` and `write_with` do, in one. `rows` is None for all rows.
+    ) -> Any:
+        """What `write` or `write_with` would append to an output. `rows` is None for all rows.
 
         `instead_of` maps any of `columns` to the column whose place it takes. `typed` stands in
         for `typed_cells`.
@@ -174,9 +177,9 @@ class Table(RawTable):
         instead_of = instead_of or {}
         self.check_new_names(name for name in columns if not self._is_replaced(name, instead_of))
         converter = None
-        if output.save:
+        if save:
             read = partial(typed or Table.typed_cells, self)
-            converter = ArrayWriter(pa.table(by_column(read, self.names, len(self))), output.save)
+            converter = ArrayWriter(pa.table(by_column(read, self.names, len(self))), save)
         kept, additions = None if rows is None else self._positions(rows), None
         n_rows = len(self if kept is None else kept)
         if new_rows is not None and len(new_rows):
@@ -190,9 +193,8 @@ class Table(RawTable):
             self._place(old, converter): (name, added.pop(name)) for name, old in instead_of.items()
         }
         has_floats = any(pa.types.is_floating(each.type) for each in added.values()) or replaced
-        output.decimal = output.decimal or (self.decimal if has_floats else None)
-        edit = Edit(kept, additions, added, replaced, output.decimal or ".")
-        output.append(converter or self.source.writer, edit)
+        edit = Edit(kept, additions, added, replaced, self.decimal if has_floats else ".")
+        return (converter or self.source.writer).render(edit)
 
     def typed_cells(self, name: str) -> pa.ChunkedArray:
         """A column as it is written in another format."""
@@ -255,7 +257,10 @@ class Table(RawTable):
             raise ValueError(f"Row positions must be integers from 0 to {len(self) - 1}.")
         return positions.astype(np.intp)
 
+    def place(self, row: int) -> str:
+        """The file and the line of the row at this position."""
+        return f"{title_of(self.origin.files[self.files[row]])}, {self.unit} {self.line(row)}"
+
     def error_at(self, name: str, row: int, problem: str) -> TableError:
         """An error that names the file, the column, and the line of the row at this position."""
-        file = title_of(self.origin.files[self.files[row]])
-        return TableError(f"{file}, {self.unit} {self.line(row)}, column {name!r}: {problem}")
+        return TableError(f"{self.place(row)}, column {name!r}: {problem}")

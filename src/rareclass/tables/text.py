@@ -93,8 +93,11 @@ class TextForm:
         mark, is_ended = _MARK * (opening == _MARK), ending in ("\n", "\r")
         return cls(codec, mark, newline or "\n", is_ended, n_lines + 1, n_characters)
 
-    def read(self, file: InputFile) -> Iterator[pa.Array]:
-        """Blocks of lines, each with its line end. The first block is enough to find a header."""
+    def read(self, file: InputFile, offset: int = 0) -> Iterator[pa.Array]:
+        """Blocks of lines, each with its line end. The first block is enough to find a header.
+
+        In a file that `can_skip`, `offset` may be the size of any number of earlier blocks.
+        """
         with file.open() as stream:
             if self.codec != "utf-8":
                 recoded = pa.transcoding_input_stream(
@@ -102,11 +105,17 @@ class TextForm:
                 )
                 stream = io.BufferedReader(recoded)
             stream.read(len(self.mark.encode()))
+            if offset:
+                stream.seek(offset, io.SEEK_CUR)
             lines = _ending_in_returns(stream) if self.newline == "\r" else stream
             while block := b"".join([stream.read(BLOCK_BYTES), *islice(lines, SAMPLE_ROWS)]):
                 yield split_lines(
                     block if block[-1] in (_LF, _CR) else block + self.newline.encode()
                 )
+
+    def can_skip(self, file: InputFile) -> bool:
+        """Whether a block can be read without decoding or unpacking those before it."""
+        return self.codec == "utf-8" and not file.is_gzipped
 
     @contextmanager
     def writing(self, stream: BinaryIO) -> Iterator[Callable[[str], None]]:

@@ -54,6 +54,11 @@ def basis(found: Facts) -> str:
         sentences.append(f"Skipped {counted(found.n_skipped, 'row')} with no score.")
     if found.is_weighted:
         sentences.append("The figures are weighted, but the counts of rows and cases are not.")
+    if found.rows.stands_for is not None and len(found.rows.scores) < found.n_rows:
+        sentences.append(
+            f"The figures come from a sample of {len(found.rows.scores):,} rows, weighted to "
+            "stand for all." + " The subgroups' counts are estimates." * bool(found.subgroups)
+        )
     if found.n_groups:
         sentences.append(f"The intervals allow for {counted(found.n_groups, 'group')} of rows.")
     return " ".join(sentences)

@@ -37,6 +37,7 @@ def evaluate(
     threshold: float | None = None,
     positive: Any = None,
     predicted: Any = None,
+    stands_for: Any = None,
 ) -> Evaluation:
     """Judge scores, or a fitted model, against the true labels. Each figure has a 95% interval.
 
@@ -61,6 +62,9 @@ def evaluate(
         By default the model's, or else the rarest. It is judged against all other classes.
     predicted : array-like of shape (n_rows,), optional
         The classes that were predicted along with `scores`.
+    stands_for : array-like of shape (n_rows,), optional
+        If the rows are a sample, how many rows of the table each was drawn for. The figures and
+        the counts are then those of the table.
 
     Examples
     --------
@@ -81,11 +85,16 @@ def evaluate(
         said = of_scores(labels, scores, positive, predicted)
     else:
         said = of_model(labels, model, X, positive)
-    weights = np.ones(len(y)) if design.weights is None else design.weights / design.weights.max()
+    stands_for = Design.read(len(y), stands_for, None, None).weights
+    weights = design.reweighted(np.ones(len(y)) if stands_for is None else stands_for).weights
+    assert weights is not None
+    given = Scored(
+        said.is_positive, said.scores, weights / weights.max(), design.groups, stands_for=stands_for
+    )
     is_unscored = np.isnan(said.scores)
     is_kept = ~is_unscored & (weights > 0)
     kept = slice(None) if is_kept.all() else np.flatnonzero(is_kept)
-    rows = _part(Scored(said.is_positive, said.scores, weights, design.groups), kept)
+    rows = _part(given, kept)
     _refuse_one_class(rows, said.positive)
 
     are_probabilities = _are_probabilities(rows)
@@ -104,7 +113,7 @@ def evaluate(
     return Evaluation(
         **vars(overall),
         positive=said.positive,
-        n_skipped=int(np.count_nonzero(is_unscored)),
+        n_skipped=given.n_among(is_unscored),
         n_groups=None if rows.groups is None else int(rows.groups.max() + 1),
         is_weighted=design.weights is not None,
         decision=decision,
@@ -132,7 +141,10 @@ def _column(X: Any, given: Any) -> Any:
 
 def _part(rows: Scored, kept: Integers | slice) -> Scored:
     """Within a single group, such as one site, nothing tells how groups differ."""
-    part = Scored(rows.is_positive[kept], rows.scores[kept], rows.weights[kept])
+    stands_for = None if rows.stands_for is None else rows.stands_for[kept]
+    part = Scored(
+        rows.is_positive[kept], rows.scores[kept], rows.weights[kept], stands_for=stands_for
+    )
     if rows.groups is None:
         return part
     groups, distinct = pd.factorize(rows.groups[kept])

@@ -37,7 +37,7 @@ def positions_among(labels: Any, classes: Any) -> Integers:
     return find_levels(texts, [as_level(each) for each in classes])
 
 
-def _position_of(positive: Any, classes: list[Any], whose: str) -> int:
+def position_of(positive: Any, classes: list[Any], whose: str) -> int:
     (at,) = positions_among([positive], classes)
     if not 0 <= at < len(classes):
         raise ValueError(f"The positive class {positive!r} is not among {whose}: {shown(classes)}.")
@@ -46,7 +46,7 @@ def _position_of(positive: Any, classes: list[Any], whose: str) -> int:
 
 def of_scores(labels: Labels, scores: Any, positive: Any, predicted: Any) -> Verdicts:
     classes, n_rows = labels.classes.tolist(), len(labels.codes)
-    code = labels.positive() if positive is None else _position_of(positive, classes, "the labels")
+    code = labels.positive() if positive is None else position_of(positive, classes, "the labels")
     try:
         is_pandas = isinstance(scores, pd.Series | pd.DataFrame)
         values = scores.to_numpy(float, na_value=np.nan) if is_pandas else np.asarray(scores, float)
@@ -88,12 +88,12 @@ def of_model(labels: Labels, model: Any, X: Any, positive: Any) -> Verdicts:
     """Any fitted classifier will do. Only this package's say more than their scores."""
     if not hasattr(model, "predict_proba"):
         raise ValueError("The model has no predict_proba. Give its decision_function as scores.")
-    shares = np.asarray(model.predict_proba(X), dtype=np.float64)
+    shares, predicted, expected, checked = _answers(model, X)
     if len(shares) != len(labels.codes):
         raise ValueError(f"X has {len(shares)} rows, but y has {len(labels.codes)}.")
     classes, given = np.asarray(model.classes_).tolist(), labels.classes.tolist()
     own = getattr(model, "positive_", given[labels.positive()])
-    code = _position_of(own if positive is None else positive, classes, "the model's classes")
+    code = position_of(own if positive is None else positive, classes, "the model's classes")
     places = positions_among(given, classes)
     if code not in places:
         raise ValueError(
@@ -102,14 +102,23 @@ def of_model(labels: Labels, model: Any, X: Any, positive: Any) -> Verdicts:
     unknown = [label for label, at in zip(given, places, strict=True) if not 0 <= at < len(classes)]
     note = f"Labels that the model never saw count as negative: {shown(unknown)}."
     is_own = own == classes[code]
-    expected = model.expected_for(X) if is_own and hasattr(model, "expected_for") else None
     return Verdicts(
         classes[code],
         (places == code)[labels.codes],
         shares[:, code],
-        np.asarray(model.predict(X)) == classes[code],
+        predicted == classes[code],
         getattr(model, "threshold_", None) if is_own else None,
-        dict(expected or {}),
-        model.check(X) if hasattr(model, "check") else None,
+        dict(expected) if is_own else {},
+        model.check(checked) if hasattr(model, "check") else None,
         [note] * bool(unknown),
     )
+
+
+def _answers(model: Any, X: Any) -> tuple[Floats, np.ndarray, dict[str, Estimate], Any]:
+    """Probabilities, classes, promises, and the rows to check. Our models score them only once."""
+    if hasattr(model, "scored"):
+        found = model.scored(X)
+        return found.probabilities, model.classes_[found.codes], found.expected, found.typed
+    shares = np.asarray(model.predict_proba(X), dtype=np.float64)
+    predicted = model.decide(shares) if hasattr(model, "decide_positions") else model.predict(X)
+    return shares, np.asarray(predicted), {}, X

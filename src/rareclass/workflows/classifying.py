@@ -16,11 +16,10 @@ from rareclass.study.protocols import PROTOCOLS, find_metric
 from rareclass.tables import Scan, Table
 from rareclass.tables.atomic import PathLike
 from rareclass.validation.training import Trained
-from rareclass.workflows.labelled import Labelled, by_line
+from rareclass.workflows.columns import Columns
+from rareclass.workflows.labelled import by_line, held
 from rareclass.workflows.predicting import Output, Predicted, predict_file
 from rareclass.workflows.training import Lesson
-
-_MOST_READ_EARLY = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Classified:
 
 
 def classify_file(
-    train: Table,
+    train: Table | Scan,
     new: Table | Scan,
     output: PathLike,
     *,
@@ -70,10 +69,9 @@ def classify_file(
 
     Parameters
     ----------
-    train : Table
-        From `rareclass.tables.read_table`.
-    new : Table or Scan
-        From that or from `scan_table`. Columns match by name.
+    train, new : Table or Scan
+        From `rareclass.tables`. Columns match by name. Only the default classifier, without
+        resampling, learns from a scan that is larger than memory.
     output : path
         Written whole or not at all, and never over an input.
     classifier, method : str, optional
@@ -85,22 +83,26 @@ def classify_file(
     **options
         For `predict_file`, such as `top`, `reasons` or `force`.
     """
-    data = Labelled.of(train, target, ignore, categorical, weight)
+    columns, inputs = Columns.of(train, target, ignore, categorical, weight), Scan.of(train).inputs
     wanted = Output(**{key: value for key, value in options.items() if key != "force"})
-    new.check_output(output, [train.path])
-    new.check_new_names(wanted.names(list(data.counts)))
+    new.check_output(output, inputs)
     method = method.strip().lower()
     # The blend calibrates itself, so it has no class weights.
     classifier = (classifier or ("boosting" if method == "weights" else "blend")).strip().lower()
     model = _model(classifier, method, random_state)
     if wanted.reasons and not isinstance(model, RareClassifier):
         raise ValueError("Only the classifier blend, without resampling, gives reasons.")
-    lesson = Lesson.of(data, positive, group, time)
+    if not isinstance(model, RareClassifier):
+        advice = "Leave out --classifier and --method, as the default reads it in batches."
+        train = held(train, "This classifier", advice)
+    lesson = Lesson.of_file(train, columns, positive, group, time, random_state, None)
+    data = lesson.data
+    new.check_new_names(wanted.names(list(data.counts)))
     _read_early(new, replace(lesson.tables[0].schema, needs_text=model.reads_free_text))
     model.set_params(metric=find_metric(metric), miss_cost=miss_cost, positive=lesson.positive)
     model.set_params(recall=recall, precision=precision, flag_rate=flag_rate, threshold=threshold)
     trained = lesson.teach(model, alike)
-    scored = predict_file(trained.model, new, output, inputs=[train.path], **options)
+    scored = predict_file(trained.model, new, output, inputs=inputs, **options)
     expected = scored.fits[0][0].promise.expected
     return Classified(
         Pipeline([("classifier", trained.model)]),
@@ -131,9 +133,7 @@ def _model(classifier: str, method: str, seed: int) -> DecidingClassifier:
 
 def _read_early(new: Table | Scan, schema: Schema) -> None:
     """So that a fault in the new rows costs no wait. Of many rows, only the first are read."""
-    if isinstance(new, Scan) and new.most_rows <= _MOST_READ_EARLY:
-        new = new.read()
-    elif isinstance(new, Scan):
-        new = new.head if len(new.head) else new.take([0])
+    if isinstance(new, Scan):
+        new = next(iter(new))
     with by_line(new):
         apply_schema(schema, new)

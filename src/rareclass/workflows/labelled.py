@@ -11,8 +11,9 @@ import pandas as pd
 from rareclass._core.errors import CellError, LeftOutWarning
 from rareclass._core.labels import similar_labels
 from rareclass.schema.names import called
-from rareclass.tables import Table, TableError
-from rareclass.workflows.scanned import Columns, check_classes
+from rareclass.tables import Scan, Table, TableError
+from rareclass.tables.memory import check_memory, working_bytes
+from rareclass.workflows.columns import Columns, check_classes
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ class Labelled:
         categorical: Sequence[str] = (),
         weight: str | None = None,
     ) -> "Labelled":
-        columns = Columns.of(table, target, ignore, categorical, weight)
+        return cls.by(table, Columns.of(table, target, ignore, categorical, weight))
+
+    @classmethod
+    def by(cls, table: Table, columns: Columns) -> "Labelled":
         y = table.labels(columns.target)
         check_classes(counts := y.value_counts().to_dict(), columns.target)
         return cls(table=table, y=y, counts=counts, **vars(columns))
@@ -85,12 +89,30 @@ class Labelled:
             raise
 
 
+def held(
+    table: Table | Scan,
+    work: str,
+    advice: str = "Take a sample first, as `rareclass resample --method guided` does.",
+) -> Table:
+    """All rows, or an early refusal if `work` on them cannot fit in memory."""
+    if isinstance(table, Table):
+        return table
+    check_memory(working_bytes(table), f"{work} holds the whole table, which", advice)
+    return table.read()
+
+
 @contextmanager
-def by_line(table: Table) -> Iterator[None]:
-    """Turn a row's position into its line. Left-out columns are for the caller to report."""
+def at_lines(table: Table) -> Iterator[None]:
+    """An error about a cell gives its line in place of its position."""
     try:
-        with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-            yield
+        yield
     except CellError as error:
         problem = f"it has {error.problem}. Correct it, or leave the column out."
         raise table.error_at(str(error.column), error.row, problem) from None
+
+
+@contextmanager
+def by_line(table: Table) -> Iterator[None]:
+    """`at_lines`, with left-out columns left for the caller to report. It is not for threads."""
+    with at_lines(table), warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        yield

@@ -1,9 +1,10 @@
 """Score the rows of a file: the work behind `rareclass predict`, and half of `classify`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,12 @@ import pandas as pd
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.parameters import check_count
 from rareclass.evaluation.drift import Finding
-from rareclass.features.reading import read_new_rows
-from rareclass.model.trained import Fit, TrainedModel, in_order
-from rareclass.schema import TypedTable
+from rareclass.model.trained import Fit, ScoredRows, TrainedModel, in_order
 from rareclass.tables import Scan, Table
 from rareclass.tables.atomic import PathLike
-from rareclass.tables.scan_writer import ScanWriter
-from rareclass.workflows.inspecting import Inspector
-from rareclass.workflows.labelled import by_line
+from rareclass.tables.scan_writer import Written
+from rareclass.workflows.inspecting import Inspection
+from rareclass.workflows.labelled import at_lines
 from rareclass.workflows.reasons import reason_texts
 from rareclass.workflows.top import TopRows
 
@@ -88,84 +87,63 @@ def predict_file(
     force : bool
         Whether to score rows that are plainly broken in a column that matters.
     """
-    wanted = Output(top, per, reasons, probabilities)
-    trained = model if isinstance(model, TrainedModel) else TrainedModel.around(model)
-    names = wanted.names(trained.classes_)
-    table.check_output(output, inputs)
-    table.check_new_names(names)
+    wanted, scan = Output(top, per, reasons, probabilities), Scan.of(table)
+    trained = TrainedModel.around(model)
+    scan.check_output(output, inputs)
+    scan.check_new_names(wanted.names(trained.classes_))
     if per is not None:
-        table.find(per)
-    run = _Run(trained, table, wanted)
-    with _writer(table, output, inputs) as writer:
-        leaders = None if top is None else run.leaders(top)
-        for scored in run.scored("Scoring"):
-            columns = map(pd.Series, run.columns(scored, leaders))
-            writer.write_with(scored.batch, dict(zip(names, columns, strict=True)))
-        found = run.inspector.findings(force)  # it may refuse, and then nothing is written
-    counts = dict(zip(trained.classes_.tolist(), run.counts.tolist(), strict=True))
-    fits = [(trained.fits_[at], count) for at, count in run.uses.most_common()]
-    return Predicted(counts, fits, found)
+        scan.find(per)
+    run = _Run(trained, wanted)
+    with scan.writer(output, inputs) as writer:
+        if top is not None:
+            run.leaders = reduce(
+                add, scan.map(partial(run.rank, top), description="Ranking")
+            ).positions
+        tally = reduce(add, writer.write_all(run.write, None, "Scoring"))
+        found = tally.inspection.findings(trained)
+        if not force:  # Nothing is written if the rows are refused.
+            tally.inspection.refuse_faults(found, str(scan.path))
+    counts = dict(zip(trained.classes_.tolist(), tally.counts.tolist(), strict=True))
+    return Predicted(counts, [(trained.fits_[at], n) for at, n in tally.uses.most_common()], found)
 
 
-@contextmanager
-def _writer(
-    table: Table | Scan, path: PathLike, inputs: Sequence[PathLike]
-) -> Iterator[ScanWriter]:
-    if isinstance(table, Scan):
-        with table.writer(path, inputs) as writer:
-            yield writer
-    else:
-        with table.output(path, inputs) as output:
-            yield ScanWriter(output, [table])
+@dataclass(frozen=True, eq=False)
+class _Tally:
+    counts: Integers  # rows by predicted class
+    uses: Counter[int]  # rows by the position of their fit
+    inspection: Inspection
 
-
-@dataclass(frozen=True)
-class _Scored:
-    batch: Table
-    typed: TypedTable
-    parts: list[tuple[Fit, Integers, TypedTable]]
-    probabilities: Floats
-    codes: Integers  # of the predicted classes
+    def __add__(self, later: "_Tally") -> "_Tally":
+        return _Tally(*map(add, vars(self).values(), vars(later).values()))
 
 
 class _Run:
-    """One scoring of a table, batch by batch."""
+    """The work on each batch of one table."""
 
-    def __init__(self, model: TrainedModel, table: Table | Scan, wanted: Output) -> None:
-        self._model, self._table, self._wanted = model, table, wanted
+    def __init__(self, model: TrainedModel, wanted: Output) -> None:
+        self._model, self._wanted = model, wanted
         self._positive = list(model.classes_).index(model.positive_)
-        self._last: _Scored | None = None
-        self.inspector = Inspector(model)
-        self.counts, self.uses = np.zeros(len(model.classes_), np.int64), Counter[int]()
+        self._first: ScoredRows | None = None  # so that a table of one batch is scored once
+        #: The positions of the rows to flag, if no threshold decides.
+        self.leaders: Integers | None = None
 
-    def scored(self, description: str) -> Iterator[_Scored]:
-        """A table of one batch is scored once, however often it is read."""
-        if self._last is not None and self._last.batch.start == 0:
-            yield self._last
-            return
-        table = self._table
-        for batch in table.batches(description=description) if isinstance(table, Scan) else [table]:
-            with by_line(batch):
-                typed = read_new_rows(self._model, batch)
-                parts = list(self._model.parts(batch, typed))
-            self._last = _Scored(batch, typed, parts, *_decided(parts))
-            yield self._last
+    def _scored(self, batch: Table) -> ScoredRows:
+        with at_lines(batch):
+            return self._model.scored(batch)
 
-    def leaders(self, count: int) -> Integers:
-        top = TopRows(count, self._wanted.per)
-        for each in self.scored("Ranking"):
-            top.add(each.batch, each.batch.start, each.probabilities[:, self._positive])
-        return top.positions
+    def rank(self, count: int, batch: Table) -> TopRows:
+        scored = self._scored(batch)
+        if batch.start == 0:
+            self._first = scored
+        return TopRows.of(count, self._wanted.per, batch, scored.probabilities[:, self._positive])
 
-    def columns(self, scored: _Scored, leaders: Integers | None) -> list[np.ndarray]:
-        """In the order of `Output.names`. The batch is counted and checked too."""
-        batch, shares, codes, model = scored.batch, scored.probabilities, scored.codes, self._model
+    def write(self, batch: Table) -> tuple[Written, _Tally]:
+        model, leaders, start = self._model, self.leaders, batch.start
+        scored = self._first if start == 0 and self._first else self._scored(batch)
+        shares, codes = scored.probabilities, scored.codes
         if leaders is not None:
-            own = leaders[slice(*leaders.searchsorted([batch.start, batch.start + len(batch)]))]
-            codes = _with_flags(shares / model.class_prior_, self._positive, own - batch.start)
-        self.inspector.add(batch, scored.typed)
-        self.counts += np.bincount(codes, minlength=len(self.counts))
-        self.uses.update({model.fits_.index(fit): len(rows) for fit, rows, _ in scored.parts})
+            own = leaders[slice(*leaders.searchsorted([start, start + len(batch)]))]
+            codes = _with_flags(shares / model.class_prior_, self._positive, own - start)
         labels = pd.Categorical.from_codes(codes, model.classes_)
         columns = [labels, rounded(shares[:, self._positive])]
         columns += list(rounded(shares).T) if self._wanted.probabilities else []
@@ -175,16 +153,14 @@ class _Run:
                 for fit, rows, typed in scored.parts
             ]
             columns += [pd.array(each, "string") for each in in_order(texts).T]
-        return columns
-
-
-def _decided(parts: list[tuple[Fit, Integers, TypedTable]]) -> tuple[Floats, Integers]:
-    """Each row's probabilities, and the position of its class."""
-    shares, codes = [], []
-    for fit, rows, table in parts:
-        shares.append((rows, own := fit.model.predict_proba(table)))
-        codes.append((rows, fit.model.decide_positions(own)))
-    return in_order(shares), in_order(codes)
+        tally = _Tally(
+            np.bincount(codes, minlength=len(model.classes_)),
+            Counter({model.fits_.index(fit): len(rows) for fit, rows, _ in scored.parts}),
+            Inspection.of(batch, scored.typed),
+        )
+        return Written(
+            None, dict(zip(self._wanted.names(model.classes_), columns, strict=True))
+        ), tally
 
 
 def _with_flags(lifts: Floats, positive: int, flagged: Integers) -> Integers:

@@ -29,7 +29,7 @@ def reason_texts(
     for at in np.unique(order[order >= 0]).tolist():
         own, places = np.nonzero(order == at)
         name = file.find(str(contributions.columns[at]))
-        cells = pc.utf8_trim_whitespace(file.texts(name).take(rows[own]))
+        cells = pc.utf8_trim_whitespace(file.texts_at(name, rows[own]))
         shown = pc.utf8_slice_codeunits(cells, 0, _LONGEST_VALUE).fill_null("(empty)")
         label = f"'{name}'" if name.startswith(_STARTS_A_FORMULA) else name
         parts = pa.scalar(label, shown.type), shown, pa.scalar(" = ", shown.type)

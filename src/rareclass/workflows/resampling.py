@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -10,12 +11,14 @@ import numpy as np
 
 from rareclass._core.arrays import Integers
 from rareclass._core.parameters import check_share
+from rareclass.samplers.large.selection import Selection
 from rareclass.study.methods import DEFAULT_METHOD, find_method
 from rareclass.tables import Scan, Table
-from rareclass.tables.memory import check_memory
+from rareclass.tables.memory import check_memory, is_large, working_bytes
+from rareclass.tables.scan_writer import Written
+from rareclass.workflows.columns import Columns
 from rareclass.workflows.labelled import Labelled
-from rareclass.workflows.scanned import Columns, ScannedLabels
-from rareclass.workflows.selection import Selection, is_large, working_bytes
+from rareclass.workflows.scanned import ScannedTable
 from rareclass.workflows.weights import WeightColumn
 
 
@@ -63,18 +66,18 @@ def resample_file(
     **parameters
         For the sampler, such as `ratio`, `gamma` and `random_state`.
     """
-    scan = Scan.of(table) if isinstance(table, Table) else table
+    scan = Scan.of(table)
     scan.check_output(output)
     columns, chosen = Columns.of(scan, target, ignore, categorical), find_method(method)
     weights = WeightColumn.of(scan, columns, chosen, weight_column)
     parameters = {name: value for name, value in parameters.items() if value is not None}
     if chosen.name == "rus" and parameters.keys() <= {"ratio", "random_state"}:
-        return _stream(scan, output, columns, weights, chosen.name, None, parameters)
+        return _stream(scan, output, columns, weights, None, parameters)
     sampler = chosen.build(**parameters)
     if isinstance(table, Scan):
-        can_stream = chosen.name in ("guided", "herding") and "sampling_strategy" not in parameters
+        can_stream = hasattr(sampler, "select_from") and "sampling_strategy" not in parameters
         if can_stream and is_large(scan):
-            return _stream(scan, output, columns, weights, chosen.name, sampler, parameters)
+            return _stream(scan, output, columns, weights, sampler, parameters)
         check_memory(
             scan.n_bytes if getattr(sampler, "is_blind", False) else working_bytes(scan),
             f"{chosen.name} holds the whole table, which",
@@ -112,7 +115,8 @@ def _hold(
         new_rows, copies = table.round_like(rows.iloc[len(kept) :], seeds)
     with table.output(output) as file:
         instead_of = weights.instead_of if weights else None
-        table.append_to(file, kept, added, instead_of=instead_of, new_rows=new_rows, seeds=seeds)
+        edits: dict[str, Any] = {"instead_of": instead_of, "new_rows": new_rows, "seeds": seeds}
+        file.append(table.render(file.save, kept, added, **edits))
     left_out = None if is_blind else sampler.left_out_ | dict.fromkeys(unread, "ignored")
     name = weights.name if weights else None
     return Resampled(
@@ -125,44 +129,42 @@ def _stream(
     output: str | PathLike[str],
     columns: Columns,
     weights: WeightColumn | None,
-    method: str,
     sampler: Any,
     parameters: dict[str, Any],
 ) -> Resampled:
+    """Without a sampler, rows are drawn at random, which waits for no library of models."""
     check_share(ratio := parameters.get("ratio", 1.0), "ratio")
-    seed, labels = _seed(parameters.get("random_state")), ScannedLabels(scan, columns.target)
-    counts = _counts_at(ratio, labels)
-    left_out = None
-    if method == "rus":
-        selection = Selection.at_random(labels, counts, seed, len(scan.names))
+    table = ScannedTable(scan, columns)
+    counts, left_out = _counts_at(ratio, table), None
+    if sampler is None:
+        seed = _seed(parameters.get("random_state"))
+        selection = Selection.at_random(table.labels, counts, seed, len(scan.names))
     else:
-        # Imported here, so that random undersampling waits for no library of models.
-        from rareclass.workflows.streamed_samplers import guided, herded
-
-        if method == "guided":
-            selection, left_out = guided(scan, columns, labels, counts, seed, sampler.n_jobs)
-        else:
-            selection, left_out = herded(scan, columns, labels, counts, seed, sampler)
-        left_out |= dict.fromkeys(columns.ignored, "ignored")
+        selection = sampler.select_from(table, counts)
+        left_out = selection.left_out | dict.fromkeys(columns.ignored, "ignored")
     read = [weights.earlier] if weights and weights.earlier else []
     with scan.writer(output) as writer:
-        for batch in scan.batches(read, description="Writing"):
-            rows, shares = selection.within(batch.start, batch.start + len(batch))
-            if weights:
-                writer.write(batch, rows, weights.values(batch, rows, shares), weights.instead_of)
-            else:
-                writer.write(batch, rows)
-    kept = dict(zip(labels.classes, counts.tolist(), strict=True))
-    after, name = {label: kept[label] for label in labels.counts}, weights.name if weights else None
-    return Resampled(labels.counts, after, 0, 0.0, left_out, labels.similar_labels, selection, name)
+        list(writer.write_all(partial(_kept_of, selection, weights), read, "Writing"))
+    kept = dict(zip(table.labels.classes, counts.tolist(), strict=True))
+    after, name = {label: kept[label] for label in table.counts}, weights.name if weights else None
+    return Resampled(table.counts, after, 0, 0.0, left_out, table.similar_labels, selection, name)
 
 
-def _counts_at(ratio: float, labels: ScannedLabels) -> Integers:
+def _kept_of(
+    selection: Selection, weights: WeightColumn | None, batch: Table
+) -> tuple[Written, None]:
+    rows, shares = selection.within(batch.start, batch.start + len(batch))
+    if weights is None:
+        return Written(rows), None
+    return Written(rows, weights.values(batch, rows, shares), weights.instead_of), None
+
+
+def _counts_at(ratio: float, table: ScannedTable) -> Integers:
     """What `target_counts` gives by default, without the wait for imbalanced-learn."""
-    sizes = labels.sizes
+    sizes = table.labels.sizes
     counts = sizes + np.rint(float(ratio) * (sizes.min() - sizes)).astype(np.int64)
     if (counts < sizes).any():
-        labels.refuse_stray_class()
+        table.refuse_stray_class()
     return counts
 
 

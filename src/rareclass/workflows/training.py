@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from rareclass._core.labels import Labels, read_labels
@@ -12,16 +13,17 @@ from rareclass.diagnosis.leaks import leak_warnings
 from rareclass.evaluation.folds import Design
 from rareclass.model.classifier import RareClassifier
 from rareclass.model.trained import train
+from rareclass.samplers.large.sampling import TrainingRows
 from rareclass.schema import TypedTable, apply_schema, type_file
 from rareclass.schema.describing import described_by
 from rareclass.tables import Scan, Table
 from rareclass.tables.atomic import PathLike, check_outputs
+from rareclass.tables.memory import is_large
 from rareclass.validation.training import Trained
+from rareclass.workflows.columns import Columns
 from rareclass.workflows.labelled import Labelled, by_line
 from rareclass.workflows.predicting import rounded
-from rareclass.workflows.scanned import Columns
-from rareclass.workflows.selection import is_large
-from rareclass.workflows.training_sample import TrainingSample, sample_for_training
+from rareclass.workflows.scanned import ScannedTable
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Lesson:
     positive: Any
     beside: dict[str, str]
     design: Design
+    is_sample: bool = False
 
     @classmethod
     def of(
@@ -52,15 +55,34 @@ class Lesson:
             label = labels.classes[labels.positive(data.find_class(positive))]
         return cls(data, tables, labels, label, beside, design)
 
-    def standing_for(self, sample: TrainingSample) -> "Lesson":
-        """This lesson is of the sample's rows. The result speaks for the whole table."""
-        features, *ignored = self.tables
-        with by_line(sample.spread):
-            features = described_by(features, apply_schema(features.schema, sample.spread))
-        weights = sample.weights * (1 if self.design.weights is None else self.design.weights)
-        data = replace(self.data, counts=sample.labels.counts)
-        design = replace(self.design, weights=weights)
-        return replace(self, data=data, tables=[features, *ignored], design=design)
+    @classmethod
+    def of_file(
+        cls,
+        file: Table | Scan,
+        columns: Columns,
+        positive: str | None,
+        group: str | None,
+        time: str | None,
+        seed: int,
+        n_jobs: int | None,
+    ) -> "Lesson":
+        """Of a large scan, it is of a weighted sample that speaks for the whole table."""
+        if isinstance(file, Table) or not is_large(file):
+            table = file if isinstance(file, Table) else file.read()
+            return cls.of(Labelled.by(table, columns), positive, group, time)
+        for name in filter(None, (group, time)):  # A mistyped name should cost no wait.
+            file.find(name)
+        whole = ScannedTable(file, columns)
+        rows = TrainingRows.of(whole, seed, n_jobs)
+        both = Scan.of(file.take(np.append(rows.positions, rows.spread)))
+        table, spread = map(both.take, np.split(np.arange(both.most_rows), [len(rows.positions)]))
+        positive = positive or [*whole.counts][-1]  # the rarest in the whole table
+        lesson = cls.of(whole.labelled(table, rows.positions), positive, group, time)
+        features, *ignored = lesson.tables
+        with by_line(spread):
+            features = described_by(features, apply_schema(features.schema, spread))
+        design = lesson.design.reweighted(rows.weights)
+        return replace(lesson, tables=[features, *ignored], design=design, is_sample=True)
 
     def teach(self, model: Any, alike: bool) -> Trained:
         kinds = {"groups": "new", "time": "later"}
@@ -116,29 +138,22 @@ def train_file(
     **options
         For `RareClassifier`, such as `recall`, `miss_cost` or `n_jobs`.
     """
-    scan = table if isinstance(table, Scan) else None
-    outputs = {"model": output, "report": report, "out-of-fold rows": out_of_fold}
-    check_outputs(outputs, scan.paths if scan else [table.path])
+    scan = Scan.of(table)
+    check_outputs({"model": output, "report": report, "out-of-fold rows": out_of_fold}, scan.inputs)
     if out_of_fold is not None:
-        table.check_output(out_of_fold)
-        table.check_new_names(["probability"])
-    sample = None
-    if scan and is_large(scan):
-        columns = Columns.of(scan, target, ignore, categorical, weight)
-        sample = sample_for_training(scan, columns, random_state, options.get("n_jobs"))
-        positive = positive or [*sample.labels.counts][-1]  # the rarest in the whole table
-    held = sample.table if sample else table.read() if isinstance(table, Scan) else table
-    lesson = Lesson.of(
-        Labelled.of(held, target, ignore, categorical, weight), positive, group, time
+        scan.check_output(out_of_fold)
+        scan.check_new_names(["probability"])
+    columns = Columns.of(scan, target, ignore, categorical, weight)
+    lesson = Lesson.of_file(
+        table, columns, positive, group, time, random_state, options.get("n_jobs")
     )
-    lesson = lesson.standing_for(sample) if sample else lesson
     done = lesson.teach(RareClassifier(random_state, positive=lesson.positive, **options), alike)
     if out_of_fold is not None:
         shares = done.model.fits_[0].model.oof_probabilities_
         added = {"probability": rounded(shares[:, lesson.labels.positive(lesson.positive)])}
-        if sample and lesson.design.weights is not None:
+        if lesson.is_sample and lesson.design.weights is not None:
             added["weight_in_sample"] = lesson.design.weights
-        held.write_with(out_of_fold, added)
+        lesson.data.table.write_with(out_of_fold, added)
     if report is not None:
         done.to_html(report)
     done.model.save(output)

@@ -10,7 +10,7 @@ from rareclass.schema.names import called
 from rareclass.schema.schema import WEIGHT_COLUMN
 from rareclass.study.methods import Effect, Method
 from rareclass.tables import Scan, Table, TableError
-from rareclass.workflows.scanned import Columns
+from rareclass.workflows.columns import Columns
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
+from rareclass._core.checks import require
 from rareclass._kernels.scoring import BATCH, N_BINS, NODE, add_leaves, add_paths
-from rareclass.model.checks import require
 
 MOST_FEATURES = 2**16
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats
+from rareclass._core.checks import require
 from rareclass._kernels.scoring import N_BINS, find_bins
-from rareclass.model.checks import require
 
 GAP = 0
 _MOST_EDGES = 250

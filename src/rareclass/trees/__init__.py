@@ -1,0 +1,1 @@
+"""Fitted trees as plain arrays, which score rows that have been put in bins."""
