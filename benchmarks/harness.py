@@ -90,6 +90,14 @@ def clustered(n_rows, width, share=0.05):
     return X, _labels(rng, n_rows, share)
 
 
+def heavy_tailed(n_rows, width, share=0.05):
+    """Ten clusters with Student's t noise."""
+    rng = np.random.default_rng(0)
+    centres = 2 * rng.normal(size=(10, width))
+    X = centres[rng.integers(10, size=n_rows)] + rng.standard_t(4, size=(n_rows, width))
+    return X, _labels(rng, n_rows, share)
+
+
 def duplicated(n_rows, width, share=0.05):
     """Copies of 500 rows, with Zipf frequencies."""
     rng = np.random.default_rng(0)

@@ -1,10 +1,54 @@
-"""RBO and the random walk as a careful NumPy user would write them, to be timed against."""
+"""RBU, RBO and the random walk as a careful NumPy user would write them, to be timed against."""
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
+from scipy.spatial.distance import cdist
 from sklearn.metrics import euclidean_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
+
+_CACHED_CELLS, _COMPACTED_EVERY = 2**17, 400
+
+
+def numpy_rbu(majority, minority, gamma, n_remove):
+    """Two more columns hold each row's norm, so one BLAS product gives a block of exponents."""
+    rows = (np.vstack([majority, minority]) - majority.mean(axis=0)) / gamma
+    norms, ones = -np.square(rows).sum(axis=1), np.ones(len(rows))
+    left, right = np.column_stack([2 * rows, norms, ones]), np.vstack([rows.T, ones, norms])
+    signs = np.where(np.arange(len(rows)) < len(majority), 1.0, -1.0)
+
+    def weights(exponents):  # Subnormal results would be many times slower.
+        return np.exp(np.maximum(exponents, -700, out=exponents), out=exponents)
+
+    n_blocks = max(1, len(majority) // max(8, _CACHED_CELLS // len(rows)))
+    blocks = np.array_split(left[: len(majority)], n_blocks)
+    potential = np.concatenate([weights(block @ right) @ signs for block in blocks])
+    live, order = np.arange(len(majority)), np.empty(n_remove, int)
+    for turn in range(n_remove):
+        if turn % _COMPACTED_EVERY == 0:
+            is_live = np.isfinite(potential)
+            live, potential = live[is_live], potential[is_live]
+            columns = right.take(live, axis=1)
+        highest = potential.argmax()
+        order[turn] = live[highest]
+        potential -= weights(left[order[turn]] @ columns)
+        potential[highest] = -np.inf
+    return order
+
+
+def shortfall(majority, minority, gamma, order):
+    """Replay an order by the plain formula: how far below the highest was any removed row?"""
+
+    def terms(row, others):
+        return np.exp(-cdist(row[None], others, "sqeuclidean")[0] / gamma**2)
+
+    potential = np.array([terms(x, majority).sum() - terms(x, minority).sum() for x in majority])
+    gaps = [0.0]
+    for row in order:
+        gaps.append((potential.max() - potential[row]) / max(1, abs(potential.max())))
+        potential -= terms(majority[row], majority)
+        potential[row] = -np.inf
+    return max(gaps)
 
 
 def numpy_rbo(X, y, gamma, step_size=0.001, n_steps=500, n_neighbors=25):

@@ -42,7 +42,7 @@ kept.sink_parquet(output) if output.endswith("parquet") else kept.sink_csv(outpu
 DUCKDB = """
 import sys, duckdb
 path, output = sys.argv[1:]
-(share,) = duckdb.sql(f"select avg(rare) from '{path}'").fetchone()
+((share,),) = duckdb.sql(f"select avg(rare) from '{path}'").fetchall()
 kept = f"select * from '{path}' where rare = 1 or random() < {share / (1 - share)}"
 duckdb.sql(f"copy ({kept}) to '{output}'")
 """

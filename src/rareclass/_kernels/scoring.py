@@ -10,57 +10,59 @@ from rareclass._kernels.compiling import compiled, inlined
 NODE = np.dtype([("feature", "u2"), ("threshold", "u1"), ("shift", "u1"), ("left", "u4")])
 N_BINS = 256
 BATCH = 1024
-_LEVELS = 4
+#: A search goes step by step. This many rows search side by side, so that none has to wait.
+ABREAST = 8
 
 
 @compiled
 def find_bins(values: Floats, edges: Floats, gap_bins: np.ndarray, bins: np.ndarray) -> None:
-    """`values` and `bins` are (n_features, n_rows). `edges` is (n_features, N_BINS), padded with
-    infinity. A value's bin is 1 more than the number of edges below it."""
+    """`values` and `bins` are (n_features, n_rows), with a multiple of ABREAST rows. `edges` is
+    (n_features, N_BINS), padded with infinity. A bin is 1 more than the number of edges below."""
     for feature in range(len(values)):
         own, found = edges[feature], bins[feature]
-        for row in range(len(found)):
-            value, below = values[feature, row], np.uint64(0)
+        for row in range(0, len(found), ABREAST):
+            x = values[feature, row:]
+            a = b = c = d = e = f = g = h = np.uint64(0)
             for step in (128, 64, 32, 16, 8, 4, 2, 1):  # a binary search without branches
-                below += np.uint64(step) * np.uint64(own[below + np.uint64(step - 1)] < value)
-            found[row] = below + np.uint64(1) if value == value else gap_bins[feature]
+                a, b = _past(own, a, step, x[0]), _past(own, b, step, x[1])
+                c, d = _past(own, c, step, x[2]), _past(own, d, step, x[3])
+                e, f = _past(own, e, step, x[4]), _past(own, f, step, x[5])
+                g, h = _past(own, g, step, x[6]), _past(own, h, step, x[7])
+            for i, below in enumerate((a, b, c, d, e, f, g, h)):
+                found[row + i] = below + np.uint64(1) if x[i] == x[i] else gap_bins[feature]
+
+
+@inlined
+def _past(edges: Floats, below: np.uint64, step: int, value: float) -> np.uint64:
+    return below + np.uint64(step) * np.uint64(edges[below + np.uint64(step - 1)] < value)
 
 
 @compiled
-def add_leaves(
+def add_small_trees(
     nodes: np.ndarray,
     values: Floats,
     starts: Integers,
     bins: np.ndarray,
-    small_scratch: np.ndarray,
-    scratch: np.ndarray,
+    places: np.ndarray,
     sums: Floats,
 ) -> None:
-    """Tree t is `nodes[starts[t]:starts[t + 1]]`, with parents before their children.
+    """Tree t is `nodes[starts[t]:starts[t + 1]]`: up to N_BINS nodes, with parents first.
 
-    `bins` is (n_features, n_rows). The scratch arrays are uint8 (BATCH,) and uint32 (3, BATCH).
+    `bins` is (n_features, n_rows), and `places` is BATCH bytes to work in.
     """
     for first in range(0, len(sums), BATCH):
         batch = sums[first : first + BATCH]
         for tree in range(len(starts) - 1):
             start, stop = starts[tree], starts[tree + 1]
-            if stop - start <= N_BINS and len(batch) >= 32:
-                _sweep(nodes[start:stop], bins, first, small_scratch[: len(batch)])
-                _add(values[start:stop], small_scratch, batch)
-            else:
-                _descend(nodes[start:stop], bins, first, len(batch), scratch)
-                _add(values[start:stop], scratch[2], batch)
-
-
-@inlined
-def _add(values: Floats, leaves: np.ndarray, sums: Floats) -> None:
-    for i in range(len(sums)):
-        sums[i] += values[leaves[i]]
+            _sweep(nodes[start:stop], bins, first, places[: len(batch)])
+            leaves = values[start:stop]
+            for i in range(len(batch)):
+                batch[i] += leaves[places[i]]
 
 
 @inlined
 def _sweep(nodes: np.ndarray, bins: np.ndarray, first: int, places: np.ndarray) -> None:
-    """For small trees. Every row meets every split, but as bytes, so the loop is vectorised."""
+    """Every row meets every split, but as bytes, so the loop is vectorised."""
     for i in range(len(places)):
         places[i] = 0
     for at in range(len(nodes)):
@@ -74,27 +76,43 @@ def _sweep(nodes: np.ndarray, bins: np.ndarray, first: int, places: np.ndarray) 
                 places[i] = child if places[i] == here else places[i]
 
 
-@inlined
-def _descend(
-    nodes: np.ndarray, bins: np.ndarray, first: int, n_rows: int, scratch: np.ndarray
+@compiled
+def add_large_trees(
+    nodes: np.ndarray, values: Floats, starts: Integers, tiles: np.ndarray, sums: Floats
 ) -> None:
-    """For large trees. The rows go down level by level, so no step waits for the last."""
-    places, moving, leaves = scratch[0], scratch[1], scratch[2]
-    for i in range(n_rows):
-        places[i], moving[i] = 0, i
-    n_moving, offset = n_rows, np.uint64(first)
-    while n_moving:
-        for _ in range(_LEVELS):
-            for i in range(n_moving):
-                node = nodes[places[i]]
-                shifted = np.uint8(bins[node.feature, offset + moving[i]] - node.shift)
-                places[i] = node.left + (shifted > node.threshold)
-        n_left = 0
-        for i in range(n_moving):  # rows that have reached a leaf drop out
-            place, row, at = places[i], moving[i], np.uint64(n_left)
-            places[at], moving[at], leaves[row] = place, row, place
-            n_left += nodes[place].left != place
-        n_moving = n_left
+    """The same for trees of any size. `tiles` is (n_rows / ABREAST, n_features * ABREAST)."""
+    for tree in range(len(starts) - 1):
+        own, leaves = nodes[starts[tree] :], values[starts[tree] :]
+        for tile in range(len(tiles)):
+            x = tiles[tile]
+            a = b = c = d = e = f = g = h = np.uint64(0)
+            while True:
+                before = a + b + c + d + e + f + g + h
+                a, b = _child(own, a, x, 0), _child(own, b, x, 1)
+                c, d = _child(own, c, x, 2), _child(own, d, x, 3)
+                e, f = _child(own, e, x, 4), _child(own, f, x, 5)
+                g, h = _child(own, g, x, 6), _child(own, h, x, 7)
+                if a + b + c + d + e + f + g + h == before:  # all have reached a leaf
+                    break
+            for i, place in enumerate((a, b, c, d, e, f, g, h)):
+                sums[tile * ABREAST + i] += leaves[place]
+
+
+@inlined
+def _child(nodes: np.ndarray, place: np.uint64, tile: np.ndarray, row: int) -> np.uint64:
+    node = nodes[place]
+    found = tile[np.uint64(node.feature) * np.uint64(ABREAST) + np.uint64(row)]
+    return np.uint64(node.left) + np.uint64(np.uint8(found - node.shift) > node.threshold)
+
+
+def in_whole_tiles(columns: np.ndarray) -> np.ndarray:
+    """Of shape (n_features, n_rows), in C order, and padded to a multiple of ABREAST rows."""
+    n_spare = -columns.shape[1] % ABREAST
+    if not n_spare:
+        return np.ascontiguousarray(columns)
+    padded = np.zeros((len(columns), columns.shape[1] + n_spare), columns.dtype)
+    padded[:, :-n_spare] = columns
+    return padded
 
 
 @compiled

@@ -29,7 +29,8 @@ class Numbers:
 
     @classmethod
     def of(cls, column: Column, values: Floats) -> Self:
-        ordered = np.sort(values[~np.isnan(values)])
+        ordered = np.sort(values)
+        ordered = ordered[: ordered.searchsorted(np.nan)]  # Gaps sort last.
 
         def within(size: Floats | float) -> Integers:
             return np.asarray(ordered.searchsorted(size, "right") - ordered.searchsorted(-size))

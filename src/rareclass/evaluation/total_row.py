@@ -21,7 +21,11 @@ def column_totals(table: TypedTable) -> Floats:
     """Each measured column's sum, and its count of values other than zero. Batches add up."""
     if table.is_sparse:
         return np.zeros((2, table.numbers.shape[1]))
-    return np.array([np.nansum(table.numbers, axis=0), (abs(table.numbers) > 0).sum(axis=0)])
+    is_term = (table.numbers > 0) | (table.numbers < 0)
+    sums = np.einsum("ij->j", table.numbers)
+    if np.isnan(sums).any():
+        sums = np.nansum(table.numbers, axis=0)
+    return np.array([sums, np.einsum("ij->j", is_term, dtype=np.int64)])
 
 
 def find_total_row(

@@ -36,7 +36,11 @@ def read_column_like(
         return reader.read(cells).values
     typed = reader.read_numbers(cells, (parsing.decimal or likely.decimal) if likely else None)
     values = _in_unit(typed, parsing.unit, cells)
-    return values if parsing.is_integer else values.astype(float)
+    return (
+        values
+        if parsing.is_integer
+        else (values if values.dtype == float else values.astype(float))
+    )
 
 
 def _read_flags(column: Cells) -> pd.Series:
@@ -53,8 +57,7 @@ def _in_unit(typed: TypedColumn, unit: str, column: Cells) -> pd.Series:
         return typed.values * factor
     # A plain number beside dollars is dollars, but 0.5 beside 50% may be either 50% or 0.5%.
     agree = len(units) == 1 or ("" in units and "%" not in units)
-    telling = pa.array(typed.values.fillna(0) != 0)
-    if agree or not pc.any(telling).as_py():
+    if agree or not pc.any(telling := pa.array(typed.values.fillna(0) != 0)).as_py():
         return typed.values
     shown = {SHARE: "%", "": "no unit"}.get(unit, unit)
     raise UnreadableCell(

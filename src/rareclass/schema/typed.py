@@ -14,6 +14,9 @@ from rareclass._core.errors import CellError
 from rareclass._core.inputs import Input
 from rareclass.schema.schema import MEASURED, Column, Role, Schema
 
+_LONG_FRAME = 20_000  # rows
+_CACHED_CELLS, _LEAST_BLOCK_ROWS = 2**15, 2**10
+
 
 @dataclass(frozen=True, eq=False)
 class TypedTable:
@@ -89,10 +92,9 @@ class TypedTable:
 def gather_numbers(source: Input, positions: Integers, converted: dict[int, Floats]) -> Any:
     """These columns of `source` as `TypedTable.numbers`. Some may be `converted` already."""
     numbers = source.values
-    if converted:
-        numbers = np.empty((len(numbers), len(positions)), order="F")
-        for place, at in enumerate(positions.tolist()):
-            numbers[:, place] = converted[at] if at in converted else source.column(at)
+    if converted or (isinstance(numbers, pd.DataFrame) and len(numbers) > _LONG_FRAME):
+        columns = [converted[at] if at in converted else source.column(at) for at in positions]
+        numbers = _side_by_side([np.asarray(each, np.float64) for each in columns], len(numbers))
     elif not np.array_equal(positions, np.arange(numbers.shape[1])):
         numbers = (numbers.iloc if isinstance(numbers, pd.DataFrame) else numbers)[:, positions]
     if not sparse.issparse(numbers):
@@ -101,3 +103,12 @@ def gather_numbers(source: Input, positions: Integers, converted: dict[int, Floa
         rows, places = (abs(numbers) == np.inf).nonzero()
         raise CellError("an infinite value", source.names[positions[places[0]]], int(rows[0]))
     return numbers
+
+
+def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:
+    """A C-ordered matrix, filled in blocks that stay in the processor's cache."""
+    matrix = np.empty((n_rows, len(columns)))
+    step = max(_LEAST_BLOCK_ROWS, _CACHED_CELLS // max(len(columns), 1))
+    for start in range(0, n_rows if columns else 0, step):
+        matrix[start : start + step] = np.array([each[start : start + step] for each in columns]).T
+    return matrix

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -18,6 +18,7 @@ from rareclass.tables.parts import Piece
 from rareclass.tables.source import BATCH_ROWS
 
 _MOST_READ_BYTES = 2**26
+_JUDGED_ROWS = 4096
 _SHORT = 64  # bytes a value
 # Otherwise Arrow holds whole row groups, which may be of any size.
 _IN_PIECES = {"pre_buffer": False, "buffer_size": 2**18}
@@ -182,18 +183,37 @@ def save_parquet(
         kept = {key: value for key, value in schema.metadata.items() if key not in _SCHEMA_COPIES}
         schema = schema.with_metadata(kept)
     waiting: list[pa.Table] = []
+    writer: pq.ParquetWriter | None = None
 
     def append(table: pa.Table, is_last: bool = False) -> None:
+        nonlocal writer
         rows = pa.concat_tables([*waiting, table])
-        is_all = is_last or (len(rows) < BATCH_ROWS and rows.nbytes > _MOST_READ_BYTES)
+        size = rows.get_total_buffer_size()
+        is_all = is_last or (len(rows) < BATCH_ROWS and size > _MOST_READ_BYTES)
         n_ready = len(rows) if is_all else len(rows) - len(rows) % BATCH_ROWS
-        if n_ready:
+        if writer is None and (n_ready or is_last):
+            options = {"use_deprecated_int96_timestamps": as_int96}
+            opened = pq.ParquetWriter(stream, schema, use_dictionary=_repeating(rows), **options)
+            writer = stack.enter_context(opened)
+        if writer and n_ready:
             writer.write_table(rows[:n_ready], BATCH_ROWS)
         waiting[:] = [rows[n_ready:]]
 
-    with pq.ParquetWriter(stream, schema, use_deprecated_int96_timestamps=as_int96) as writer:
+    with ExitStack() as stack:
         yield append
         append(waiting.pop(), is_last=True)
+
+
+def _repeating(rows: pa.Table) -> list[str] | bool:
+    """The columns to store as dictionaries. For measurements, that would take most of the time."""
+    if any(pa.types.is_nested(each) for each in rows.schema.types):  # Their parts have other names.
+        return True
+    first = rows[:_JUDGED_ROWS]
+    return [
+        name
+        for name, cells in zip(first.column_names, first.columns, strict=True)
+        if cells.type not in (pa.float32(), pa.float64()) or len(cells.unique()) < len(cells) / 2
+    ]
 
 
 def _counts(group: pq.RowGroupMetaData) -> list[int]:

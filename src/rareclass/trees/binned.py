@@ -7,9 +7,19 @@ import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats, Integers
 from rareclass._core.checks import require
-from rareclass._kernels.scoring import BATCH, N_BINS, NODE, add_leaves, add_paths
+from rareclass._kernels.scoring import (
+    ABREAST,
+    BATCH,
+    N_BINS,
+    NODE,
+    add_large_trees,
+    add_paths,
+    add_small_trees,
+    in_whole_tiles,
+)
 
 MOST_FEATURES = 2**16
+_WORTH_A_SWEEP = 32  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +63,25 @@ class Trees:
     def _width(self) -> int:
         return int(self.features.max()) + 1
 
+    @cached_property
+    def _are_small(self) -> bool:
+        return bool(np.diff(self.starts).max() <= N_BINS)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def total(self, bins: Bytes) -> Floats:
         """For each row of `bins`, of shape (n_features, n_rows), the sum of its leaves."""
         require(self._width <= len(bins), "the features of the trees")
-        sums = np.zeros(bins.shape[1])
-        scratch = np.empty(BATCH, np.uint8), np.empty((3, BATCH), np.uint32)
-        add_leaves(
-            self._nodes, self.values, self.starts, np.ascontiguousarray(bins), *scratch, sums
-        )
-        return sums
+        trees, n_rows = (self._nodes, self.values, self.starts), bins.shape[1]
+        if n_rows >= _WORTH_A_SWEEP and self._are_small:
+            sums, places = np.zeros(n_rows), np.empty(BATCH, np.uint8)
+            add_small_trees(*trees, np.ascontiguousarray(bins), places, sums)
+            return sums
+        tiles = in_whole_tiles(bins).reshape(len(bins), -1, ABREAST).swapaxes(0, 1)
+        sums = np.zeros(len(tiles) * ABREAST)
+        add_large_trees(*trees, np.ascontiguousarray(tiles).reshape(-1, len(bins) * ABREAST), sums)
+        return sums[:n_rows]
 
     def credits(self, bins: Bytes) -> tuple[float, Floats]:
         """The sum of the roots, and what each feature adds to it, of shape (n_rows, n_features)."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from rareclass._core.arrays import Bytes, Floats
 from rareclass._core.checks import require
-from rareclass._kernels.scoring import N_BINS, find_bins
+from rareclass._kernels.scoring import N_BINS, find_bins, in_whole_tiles
 
 GAP = 0
 _MOST_EDGES = 250
@@ -45,6 +45,7 @@ class Bins:
 
     def of(self, values: Floats) -> Bytes:
         require(values.ndim == 2 and len(values) == len(self.edges), "the numbers of features")
-        bins = np.empty(values.shape, np.uint8)
-        find_bins(np.ascontiguousarray(values), self.edges, self.gap_bins, bins)
-        return bins
+        padded = in_whole_tiles(values)
+        bins = np.empty(padded.shape, np.uint8)
+        find_bins(padded, self.edges, self.gap_bins, bins)
+        return np.ascontiguousarray(bins[:, : values.shape[1]])
