@@ -2,13 +2,11 @@
 
 import multiprocessing
 import resource
-import runpy
 import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import distribution
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -57,10 +55,6 @@ def peak_megabytes(function):
     """The peak resident memory of a fresh process that runs `function`, imports included."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_peak_after, function).result()
-
-
-def load_script(path):
-    return SimpleNamespace(**runpy.run_path(path))
 
 
 def standardised(X):

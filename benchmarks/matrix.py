@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import peers
 import polars as pl
-from harness import duplicated, gaussian, load_script, print_header, print_row, seconds, shown
+from harness import duplicated, gaussian, print_header, print_row, seconds, shown
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
@@ -27,12 +27,11 @@ PATIENCE, LEAST_WAIT = 2.2, 3.0
 SIZES, USUAL, SHARE = (1000, 30_000, 300_000), 30_000, 0.03
 
 
-def contestants(reference):
-    rbu = partial(peers.rbu, load_script(reference).blas_removal_order)
+def contestants():
     seed = {"random_state": 0}
     return {
-        "RBU": (rareclass.RadialUndersampler(**seed), partial(rbu, 0.05)),
-        "RBU, gamma 1": (rareclass.RadialUndersampler(gamma=1, **seed), partial(rbu, 1)),
+        "RBU": (rareclass.RadialUndersampler(**seed), partial(peers.rbu, 0.05)),
+        "RBU, gamma 1": (rareclass.RadialUndersampler(gamma=1, **seed), partial(peers.rbu, 1)),
         "RBO": (rareclass.RadialOversampler(**seed), peers.rbo),
         "Herding": (rareclass.HerdingUndersampler(**seed), peers.centroids),
         "SMOTE": (rareclass.TableAdapter(SMOTE(), **seed), peers.smote),
@@ -138,11 +137,10 @@ def cell(ours, peer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reference", required=True, help="a script with blas_removal_order")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES, metavar="CASE")
     parser.add_argument("--only", nargs="+", metavar="COLUMN")
     options = parser.parse_args()
-    chosen = contestants(options.reference)
+    chosen = contestants()
     chosen = {name: chosen[name] for name in options.only or chosen}
     warnings.simplefilter("ignore")
     for estimator, _ in chosen.values():  # load every kernel before the forks

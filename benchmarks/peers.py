@@ -10,7 +10,7 @@ from imblearn.ensemble import BalancedRandomForestClassifier
 from imblearn.over_sampling import SMOTE, SMOTEN
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import ClusterCentroids, RandomUnderSampler
-from numpy_versions import numpy_random_walk, numpy_rbo
+from numpy_versions import numpy_random_walk, numpy_rbo, numpy_rbu
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
@@ -42,12 +42,12 @@ def _dense(X):
     return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X)
 
 
-def rbu(removal_order, gamma, X, y):
+def rbu(gamma, X, y):
     X, y = _dense(X), np.asarray(y)
     counts = np.bincount(y)
     for code in np.flatnonzero(counts > counts.min()):
         smaller = X[counts[y] < counts[code]]
-        removal_order(X[y == code], smaller, gamma, counts[code] - counts.min())
+        numpy_rbu(X[y == code], smaller, gamma, counts[code] - counts.min())
 
 
 def rbo(X, y):

@@ -1,67 +1,86 @@
-"""Time RBU against a NumPy and BLAS version, and the potential against PyKeOps."""
+"""Time RBU against a NumPy and BLAS version, and the potential against PyKeOps.
+
+    python benchmarks/rbu.py
+    python benchmarks/rbu.py --only tables --tables FOLDER
+
+To time both sides with AVX2 only, on a processor that has AVX-512, set NUMBA_CPU_NAME=haswell,
+NUMBA_CPU_FEATURES=+avx2,+fma, OPENBLAS_CORETYPE=Haswell and NPY_DISABLE_CPU_FEATURES=X86_V4.
+"""
 
 import argparse
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from harness import (
     clustered,
-    duplicated,
     gaussian,
-    load_script,
+    heavy_tailed,
     peak_megabytes,
     print_header,
     print_ratio,
+    print_row,
     real,
     seconds,
+    shown,
     standardised,
 )
+from numpy_versions import numpy_rbu
 
 from rareclass import RadialUndersampler, mutual_class_potential
 
 CASES = {
-    "gaussian": [
-        ("100,000 x 10", partial(gaussian, 100_000, 10), [1, 0.05]),
-        ("30,000 x 50", partial(gaussian, 30_000, 50), [5]),
-        ("1,500 x 8", partial(gaussian, 1500, 8), [0.01, 0.1, 1, 10]),
+    "clusters": [
+        ("Heavy-tailed clusters, 90,000 x 11", partial(heavy_tailed, 90_000, 11), [1.2]),
+        ("Heavy-tailed clusters, 28,000 x 48", partial(heavy_tailed, 28_000, 48), [5]),
     ],
     "other": [
-        ("clustered, 50,000 x 10", partial(clustered, 50_000, 10), [0.05, 1]),
-        ("duplicates, 50,000 x 10", partial(duplicated, 50_000, 10), [1]),
-        ("50,000 x 1", partial(gaussian, 50_000, 1), [0.05]),
-        ("`fars`, 100,968 x 29", partial(real, "fars"), [0.05, 1]),
-        ("`kr-vs-k`, 28,056 x 6", partial(real, "kr-vs-k"), [0.05, 1]),
-        ("`sylva`, 13,086 x 216", partial(real, "sylva"), [0.05, 10]),
+        ("Gaussian, 50,000 x 10", partial(gaussian, 50_000, 10), [0.05, 1]),
+        ("Gaussian, 1,500 x 8", partial(gaussian, 1500, 8), [0.05, 1]),
+        ("Uneven clusters, 50,000 x 10", partial(clustered, 50_000, 10), [0.05, 1]),
+        ("`sylva`, 13,086 x 216", partial(real, "sylva"), [10]),
     ],
 }
+
+
+def numeric_columns(path):
+    X = pd.read_parquet(path).select_dtypes("number")
+    y = X.pop("rare").to_numpy()
+    return X.fillna(X.median()).to_numpy(float), y
 
 
 def ours(X, y, gamma):
     return partial(RadialUndersampler(gamma=gamma, random_state=0).fit_resample, X, y)
 
 
-def baseline(reference, X, y, gamma):
+def baseline(X, y, gamma):
     scaled = standardised(X)
-    n_remove = len(y) - 2 * y.sum()
-    return partial(reference.blas_removal_order, scaled[y == 0], scaled[y == 1], gamma, n_remove)
+    return partial(numpy_rbu, scaled[y == 0], scaled[y == 1], gamma, len(y) - 2 * y.sum())
 
 
-def million_rows():
-    ours(*gaussian(1_000_000, 10), 0.05)()
-
-
-def time_removal(reference, cases):
-    print_header("Work", "Baseline", "rareclass", "Ratio")
-    baseline(reference, *gaussian(5000, 10), 1)()
+def time_removal(cases):
+    print_header("Work", "NumPy", "rareclass", "Ratio")
+    baseline(*gaussian(5000, 10), 1)()
     for name, make, gammas in cases:
         X, y = make()
         for gamma in gammas:
             ours(X, y, gamma)()
-            own, peer = seconds(ours(X, y, gamma)), seconds(baseline(reference, X, y, gamma))
+            own, peer = seconds(ours(X, y, gamma), 3), seconds(baseline(X, y, gamma), 3)
             print_ratio(f"{name}, gamma {gamma}", peer, own)
-            if (name, gamma) == ("100,000 x 10", 0.05):
-                own = seconds(ours(*gaussian(1_000_000, 10), gamma))
-                print_ratio("1,000,000 x 10, gamma 0.05 (baseline on 100,000)", peer, own)
+
+
+def balance(n_rows):
+    ours(*gaussian(n_rows, 10), 0.05)()
+
+
+def time_growth():
+    print_header("Gaussian rows x 10, default gamma", "Time", "Peak memory, with the input")
+    balance(10**5)
+    for n_rows in (10**6, 10**7):
+        spent = seconds(ours(*gaussian(n_rows, 10), 0.05), 3)
+        peak = peak_megabytes(partial(balance, n_rows))
+        print_row(f"{n_rows:,}", shown(spent), f"{peak / 1000:.2f} GB")
 
 
 def time_potential():
@@ -81,14 +100,18 @@ def time_potential():
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reference", required=True, help="a script with blas_removal_order")
-    parser.add_argument("--only", choices=[*CASES, "potential", "memory"])
-    arguments = parser.parse_args()
-    for group, cases in CASES.items():
-        if arguments.only in (None, group):
-            time_removal(load_script(arguments.reference), cases)
-    if arguments.only in (None, "potential"):
-        time_potential()
-    if arguments.only in (None, "memory"):
-        print(f"\n1,000,000 x 10, gamma 0.05: {peak_megabytes(million_rows):.0f} MB at the peak")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", nargs="+", choices=[*CASES, "tables", "growth", "potential"])
+    parser.add_argument("--tables", type=Path, help="a folder with bank, credit and flights")
+    given = parser.parse_args()
+    if given.tables:
+        CASES["tables"] = [
+            (f"`{name}`", partial(numeric_columns, given.tables / f"{name}.parquet"), [1])
+            for name in ("bank", "credit", "flights")
+        ]
+    parts = {group: partial(time_removal, cases) for group, cases in CASES.items()}
+    for name, run in (parts | {"growth": time_growth, "potential": time_potential}).items():
+        if name in (given.only or [name]):
+            run()

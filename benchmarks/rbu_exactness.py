@@ -1,25 +1,24 @@
 """Replay RBU's removal orders with an independent judge, on the KEEL sets and on large inputs."""
 
-import argparse
-
 import numpy as np
 from harness import (
     clustered,
     duplicated,
     gaussian,
-    load_script,
+    heavy_tailed,
     print_header,
     print_row,
     real,
     standardised,
 )
+from numpy_versions import shortfall
 from scipy import sparse
 
 from rareclass import RadialUndersampler
 from rareclass.datasets import FINAL, PRELIMINARY, load_keel
 
 
-def judge(reference, X, y, gamma, standardize=True):
+def judge(X, y, gamma, standardize=True):
     """The worst shortfall and the share of ties. One thread and two must agree."""
     one, two = (
         RadialUndersampler(gamma=gamma, standardize=standardize, random_state=0, n_jobs=n_jobs)
@@ -31,7 +30,7 @@ def judge(reference, X, y, gamma, standardize=True):
     X = X.toarray() if sparse.issparse(X) else X
     X = standardised(X) if standardize else X
     removed = np.searchsorted(np.flatnonzero(y == 0), one.removal_order_)
-    return reference.worst_shortfall(X[y == 0], X[y == 1], gamma, removed), one.tie_fraction_
+    return shortfall(X[y == 0], X[y == 1], gamma, removed), one.tie_fraction_
 
 
 def large_inputs():
@@ -40,6 +39,7 @@ def large_inputs():
     yield "30,000 x 3, shifted by 1e9, unscaled", (X[:, :3] + 1e9, y), [0.05, 1], False
     yield "30,000 x 1", (X[:, :1], y), [0.05], True
     yield "clustered, 30,000 x 10", clustered(30_000, 10), [0.05, 1], True
+    yield "heavy-tailed clusters, 15,000 x 48", heavy_tailed(15_000, 48), [5], True
     yield "duplicates, 30,000 x 10", duplicated(30_000, 10), [0.05, 3], True
     yield "`kr-vs-k`", real("kr-vs-k"), [0.05, 1], True
     matrix = sparse.random_array((10_000, 300), density=0.01, format="csr", rng=0)
@@ -47,15 +47,12 @@ def large_inputs():
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reference", required=True, help="a script with worst_shortfall")
-    reference = load_script(parser.parse_args().reference)
     print_header("Input", "gamma", "Worst shortfall", "Ties")
     for gamma in (0.01, 0.05, 0.1, 1, 10):
-        results = np.array([judge(reference, *load_keel(n), gamma) for n in PRELIMINARY + FINAL])
+        results = np.array([judge(*load_keel(n), gamma) for n in PRELIMINARY + FINAL])
         worst, ties = results[:, 0].max(), np.median(results[:, 1])
         print_row("50 KEEL sets (worst; median)", gamma, f"{worst:.1e}", f"{ties:.0%}")
     for name, (X, y), gammas, standardize in large_inputs():
         for gamma in gammas:
-            worst, ties = judge(reference, X, y, gamma, standardize)
+            worst, ties = judge(X, y, gamma, standardize)
             print_row(name, gamma, f"{worst:.1e}", f"{ties:.0%}")

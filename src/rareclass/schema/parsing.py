@@ -101,8 +101,8 @@ class ColumnReader:
         stored = column.stored if _holds(column, _is_number) else None
         if stored is not None and column.texts is None:
             return _as_stored(column)
-        cells = without_missing(column.as_text if stored is None else column.texts)
-        typed = self._read_plain(cells)
+        cells = column.as_text if stored is None else column.texts
+        typed = self._read_plain(cells) or self._read_plain(cells := without_missing(cells))
         if typed is None:
             distinct = Distinct.of(cells)
             typed = self._numbers_of(distinct, NumberTexts(distinct.texts), likely_mark)

@@ -83,19 +83,28 @@ def saving(save: Save, stream: BinaryIO, first: pa.Table) -> Iterator[Append]:
 
 
 def in_schema(table: pa.Table, schema: pa.Schema | None) -> pa.Table:
-    return table if schema is None or table.schema == schema else table.cast(schema)
+    if schema is None or table.schema == schema:
+        return table
+    pairs = zip(table.columns, schema.types, strict=True)
+    return pa.table(
+        [each if each.type == kind else each.cast(kind) for each, kind in pairs], schema=schema
+    )
 
 
 def take_rows(table: pa.Table, rows: Positions) -> pa.Table:
-    """Arrow's `take` joins all chunks first, so it gets only the rows that it needs."""
+    """Arrow's `take` joins all chunks first, so each chunk gives its own rows here."""
     if not table.num_columns:
         return table
-    is_used = np.zeros(len(table), bool)
-    is_used[rows] = True
-    used = pa.table([takeable(each) for each in table.columns], table.column_names).filter(is_used)
-    if (rows[1:] <= rows[:-1]).any():
-        used = used.take(np.cumsum(is_used)[rows] - 1)
-    return pa.table(used.columns, schema=table.schema)
+    is_ascending = (rows[1:] > rows[:-1]).all()
+    used, order = (rows, None) if is_ascending else np.unique(rows, return_inverse=True)
+    plain, parts, start = pa.table(list(map(takeable, table.columns)), table.column_names), [], 0
+    for batch in plain.to_batches():
+        low, high = used.searchsorted([start, start + len(batch)])
+        if high > low:
+            parts.append(batch if high - low == len(batch) else batch.take(used[low:high] - start))
+        start += len(batch)
+    taken = pa.Table.from_batches(parts, plain.schema)
+    return pa.table((taken if order is None else taken.take(order)).columns, schema=table.schema)
 
 
 def undescribed(table: pa.Table, names: Container[str]) -> pa.Table:

@@ -1,7 +1,7 @@
 """Parquet files, whose schema and values pass through unchanged."""
 
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
@@ -17,7 +17,7 @@ from rareclass.tables.files import InputFile
 from rareclass.tables.parts import Piece
 from rareclass.tables.source import BATCH_ROWS
 
-_MOST_READ_BYTES = 2**26
+_MOST_READ_ROWS, _MOST_READ_BYTES = 2**18, 2**26
 _JUDGED_ROWS = 4096
 _SHORT = 64  # bytes a value
 # Otherwise Arrow holds whole row groups, which may be of any size.
@@ -166,7 +166,7 @@ class ParquetPart:
             size = 8 * sum(_counts(group)) + self._fixed_bytes(group)
             size += sum(each[number] for each in self._text_sizes.values())
             total, widest = total + size, max(widest, size / max(group.num_rows, 1))
-        return total, max(1, min(BATCH_ROWS, int(_MOST_READ_BYTES / widest)))
+        return total, max(1, min(_MOST_READ_ROWS, int(_MOST_READ_BYTES / widest)))
 
     def _fixed_bytes(self, group: pq.RowGroupMetaData) -> int:
         """Of the columns whose values are bytes of a fixed length."""
@@ -178,30 +178,43 @@ class ParquetPart:
 def save_parquet(
     stream: BinaryIO, schema: pa.Schema, original: pa.Schema | None = None, as_int96: bool = False
 ) -> Iterator[Append]:
-    """Small tables wait for more rows, since a file of many small row groups is slow to read."""
     if schema.metadata and schema != original:
         kept = {key: value for key, value in schema.metadata.items() if key not in _SCHEMA_COPIES}
         schema = schema.with_metadata(kept)
-    waiting: list[pa.Table] = []
-    writer: pq.ParquetWriter | None = None
-
-    def append(table: pa.Table, is_last: bool = False) -> None:
-        nonlocal writer
-        rows = pa.concat_tables([*waiting, table])
-        size = rows.get_total_buffer_size()
-        is_all = is_last or (len(rows) < BATCH_ROWS and size > _MOST_READ_BYTES)
-        n_ready = len(rows) if is_all else len(rows) - len(rows) % BATCH_ROWS
-        if writer is None and (n_ready or is_last):
-            options = {"use_deprecated_int96_timestamps": as_int96}
-            opened = pq.ParquetWriter(stream, schema, use_dictionary=_repeating(rows), **options)
-            writer = stack.enter_context(opened)
-        if writer and n_ready:
-            writer.write_table(rows[:n_ready], BATCH_ROWS)
-        waiting[:] = [rows[n_ready:]]
-
     with ExitStack() as stack:
-        yield append
-        append(waiting.pop(), is_last=True)
+
+        def opened(first: pa.Table) -> pq.ParquetWriter:
+            options = {"use_deprecated_int96_timestamps": as_int96}
+            writer = pq.ParquetWriter(stream, schema, use_dictionary=_repeating(first), **options)
+            return stack.enter_context(writer)
+
+        groups = _RowGroups(opened)
+        yield groups.append
+        groups.write(is_all=True)
+
+
+class _RowGroups:
+    """Small tables wait for more rows, since a file of many small row groups is slow to read."""
+
+    def __init__(self, opened: Callable[[pa.Table], pq.ParquetWriter]) -> None:
+        self._opened = opened
+        self._writer: pq.ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+        self._n_rows = self._n_bytes = 0
+
+    def append(self, table: pa.Table) -> None:
+        self._waiting.append(table)
+        self._n_rows += len(table)
+        self._n_bytes += table.get_total_buffer_size()
+        if self._n_rows >= BATCH_ROWS or self._n_bytes > _MOST_READ_BYTES:
+            self.write(is_all=self._n_rows < BATCH_ROWS)
+
+    def write(self, is_all: bool) -> None:
+        rows = pa.concat_tables(self._waiting)
+        writer = self._writer = self._writer or self._opened(rows)
+        if n_ready := len(rows) if is_all else len(rows) - len(rows) % BATCH_ROWS:
+            writer.write_table(rows[:n_ready], BATCH_ROWS)
+        self._waiting, self._n_rows, self._n_bytes = [rows[n_ready:]], len(rows) - n_ready, 0
 
 
 def _repeating(rows: pa.Table) -> list[str] | bool:

@@ -112,6 +112,10 @@ def _spellings(target: str, batch: Table) -> tuple[list[str | None], Integers, l
     values: pa.ChunkedArray = cells.stored
     if cells.texts is not None or not pa.types.is_integer(values.type):  # Integers need no text.
         values = cells.as_text
-    coded = values.combine_chunks().dictionary_encode(null_encoding="encode")
+    runs = pc.run_end_encode(values.combine_chunks())  # They are long where one class is common.
+    coded = runs.values.dictionary_encode(null_encoding="encode")
     texts, places = pc.utf8_trim_whitespace(as_text(coded.dictionary)), coded.indices.to_numpy()
-    return texts.to_pylist(), np.bincount(places), Packed.spans(places, len(texts))
+    lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
+    counts = np.bincount(places, lengths).astype(np.int64)
+    rows = places.astype(np.min_scalar_type(len(texts))).repeat(lengths)
+    return texts.to_pylist(), counts, Packed.spans(rows, len(texts))

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.labels import Labels
+from rareclass._core.threads import Workers
 from rareclass.samplers.priority import margin_of, row_uniforms
 
 SPAN_ROWS = 2**16  # Arrays of this size stay in the processor's cache.
@@ -25,7 +26,7 @@ class Packed(NamedTuple):
 
     @classmethod
     def spans(cls, places: Integers, n_labels: int) -> list["Packed"]:
-        small = places.astype(np.min_scalar_type(n_labels))
+        small = places.astype(np.min_scalar_type(n_labels), copy=False)
         parts = (small[start : start + SPAN_ROWS] for start in range(0, len(small), SPAN_ROWS))
         return [
             cls(pa.compress(each, _CODEC, asbytes=True), len(each), each.dtype) for each in parts
@@ -120,7 +121,8 @@ class PackedLabels:
             rows = np.flatnonzero(numbers <= bounds[own].take(places))
             return start + rows, own.take(places[rows]), numbers[rows]
 
-        return map(search, range(len(self._packed)))
+        with Workers(None) as workers:
+            yield from workers.map(search, range(len(self._packed)))
 
 
 def shared_out(sizes: Integers, n_rows: int) -> Integers:
