@@ -1,4 +1,4 @@
-"""Time RBO, the random walk, herding and the ensemble, each against its nearest peers."""
+"""Time RBO, the random walk and herding, each against its nearest peers."""
 
 import argparse
 from functools import partial
@@ -15,7 +15,6 @@ from harness import (
     seconds,
     standardised,
 )
-from imblearn.ensemble import BalancedRandomForestClassifier
 from imblearn.under_sampling import ClusterCentroids
 from numpy_versions import numpy_random_walk, numpy_rbo
 from scipy.spatial.distance import pdist
@@ -23,7 +22,6 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
 from rareclass import (
-    HerdingEnsembleClassifier,
     HerdingUndersampler,
     RadialOversampler,
     RandomWalkClassifier,
@@ -111,22 +109,8 @@ def herding():
     print(f"\n100,000 to 1,000,000 rows: {small:.3g} s to {large:.3g} s, {large / small:.1f}x")
 
 
-def ensemble():
-    print_header("Work", "BalancedRandomForest", "rareclass", "Ratio")
-    for name, (X, y) in [
-        ("100,000 x 10, 2% minority", gaussian(100_000, 10, 0.02)),
-        ("`sylva`", real("sylva")),
-        ("1,500 x 8", gaussian(1500, 8)),
-    ]:
-        forests = (BalancedRandomForestClassifier(n_jobs=n, random_state=0) for n in (1, -1))
-        peer = min(seconds(partial(fit_and_predict, forest, X, y)) for forest in forests)
-        ours = partial(fit_and_predict, HerdingEnsembleClassifier(random_state=0), X, y)
-        ours()
-        print_ratio(name, peer, seconds(ours))
-
-
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (rbo, walk, herding, ensemble)}
+    benchmarks = {function.__name__: function for function in (rbo, walk, herding)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks)
     only = parser.parse_args().only

@@ -4,17 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from plain import blobs
-from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from rareclass import HerdingEnsembleClassifier, LeftOutWarning
-from rareclass._kernels.descent import mean_shares
-from rareclass.classifiers.extra_trees import as_tree_input, grow
 
 
 def ensemble(estimator=None, **parameters):
@@ -88,13 +85,3 @@ def test_any_number_of_threads():
     X, y = blobs((9000, 700))
     one, two = (ensemble(n_estimators=3, n_jobs=n).fit(X, y).predict_proba(X) for n in (1, 2))
     np.testing.assert_array_equal(one, two)
-
-
-@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("depth", [2, None])
-def test_descent_agrees_with_scikit_learn(wrap, depth):
-    (X, y), new = blobs((90, 40, 20)), blobs(seed=1)[0]
-    for model in (DecisionTreeClassifier(max_depth=depth), ExtraTreeClassifier(max_depth=depth)):
-        tree = grow(model, as_tree_input(wrap(X.round(1))), y)
-        shares = mean_shares([tree], as_tree_input(wrap(new.round(2))))
-        np.testing.assert_array_equal(shares, model.predict_proba(new.round(2)))

@@ -10,10 +10,10 @@ from plain import SHAPES, shortfall
 from scipy import sparse
 
 from rareclass._core.threads import Workers
-from rareclass._kernels import removal, sums
+from rareclass._kernels import removal, rough_rounds, rounds, slots, sums
 from rareclass._kernels.points import Points
 
-PATHS = ["search", "direct", "rounds", "interrupted", "sparse"]
+PATHS = ["search", "sifted", "direct", "rounds", "singles", "interrupted", "sparse"]
 
 
 def remove(path, rows, gamma, n_remove, n_minority=60):
@@ -23,13 +23,16 @@ def remove(path, rows, gamma, n_remove, n_minority=60):
     )
     with pytest.MonkeyPatch.context() as patch, Workers(None) as workers:
         if path != "automatic":
-            patch.setattr(sums, "_SEARCHED_SHARE", np.inf if path == "search" else 0)
-        if path == "rounds":
-            for name, value in [("_FEW_ROWS", 0), ("_LEADERS", 4), ("_ROUND_STEPS", 0)]:
-                patch.setattr(removal, name, value)
-            patch.setattr(removal, "_ROUND_PASSES", 1)
+            patch.setattr(sums, "_SEARCHED_SHARE", np.inf if path in ("search", "sifted") else 0)
+        if path == "sifted":
+            patch.setattr(sums.Sources, "_are_mostly_apart", lambda *_: True)
+        if path in ("rounds", "singles"):
+            patch.setattr(removal, "_FEW_ROWS", 0)
+            patch.setattr(rough_rounds, "_MOST_ROWS", np.inf if path == "singles" else 0)
+            for name, value in [("_LEADERS", 4), ("_ROUND_STEPS", 0), ("_ROUND_PASSES", 1)]:
+                patch.setattr(rounds, name, value)
         if path == "interrupted":
-            patch.setattr(removal, "MOST_STEPS", 1e5)
+            patch.setattr(slots, "MOST_STEPS", 1e5)
         return removal.removal_order(majority, minority, gamma, n_remove, workers)
 
 
@@ -59,6 +62,32 @@ def test_ties_go_to_the_earlier_row_and_are_counted(path):
     assert order.tolist() == list(range(100))
     assert n_ties == 99  # the last row has no rival
     assert remove(path, SHAPES["gaussian"](np.random.default_rng(2), 160), 2.0, 40)[1] == 0
+
+
+@pytest.mark.parametrize("gamma", [1, 5])
+@pytest.mark.parametrize("shape", ["near copies", "lattice", "far groups", "codes"])
+def test_singles_decide_nothing_that_they_cannot_tell(monkeypatch, shape, gamma):
+    rng = np.random.default_rng(4)
+    rows = rng.standard_t(3, size=(6000, 6))
+    if shape == "near copies":  # Their potentials differ by far less than a single's rounding.
+        rows[3000:] = rows[:3000] + 1e-8 * rng.normal(size=(3000, 6))
+    elif shape == "far groups":
+        rows[::2] += 3000
+    else:
+        rows = np.round(2 * rows) / 2
+    minority, majority = (
+        Points(each, 3 if shape == "codes" else 6) for each in np.split(rows, [300])
+    )
+    n_played, play = [], rough_rounds.RoughRounds._play
+    monkeypatch.setattr(
+        rough_rounds.RoughRounds, "_play", lambda *a: n_played.append(1) or play(*a)
+    )
+    monkeypatch.setattr(sums, "_SEARCHED_SHARE", 0)
+    order, n_ties = removal.removal_order(majority, minority, gamma, 5400, Workers(1))
+    assert n_played
+    monkeypatch.setattr(rough_rounds, "_MOST_ROWS", 0)
+    exact, n_exact_ties = removal.removal_order(majority, minority, gamma, 5400, Workers(1))
+    assert (order.tolist(), n_ties) == (exact.tolist(), n_exact_ties)
 
 
 @pytest.mark.parametrize("shape", ["one feature", "duplicates"])

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from rareclass._core.arrays import Floats
-from rareclass._kernels.compiling import compiled
+from rareclass._kernels.compiling import compiled, inlined
 
-_BATCH, _LEVELS = 256, 6
+_LEAST_ROWS = 32
 _CACHED_CELLS = 200_000
 
 
@@ -27,6 +27,10 @@ class Tree(NamedTuple):
         nodes = np.zeros(n_nodes, _NODE)
         nodes["threshold"], nodes["left"] = np.inf, np.arange(n_nodes)
         return cls(nodes, np.empty((n_nodes, n_classes)))
+
+    @property
+    def split_features(self) -> np.ndarray:
+        return self.nodes["feature"][self.nodes["left"] != np.arange(len(self.nodes))]
 
     def finished(self, n_nodes: int) -> "Tree":
         """Its first nodes. Nearly all leaves are pure, and those of one class share an outcome."""
@@ -57,36 +61,47 @@ def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
         for tree in trees:
             tree.nodes["feature"] = used.searchsorted(tree.nodes["feature"])
         matrix = matrix[:, used]
-    scratch = np.empty((3, _BATCH), dtype=np.uint32)
-    size = max(_BATCH // 8, _CACHED_CELLS // matrix.shape[1])
+    size = max(_LEAST_ROWS, _CACHED_CELLS // matrix.shape[1])
     for start in range(0, len(sums), size):
         block = matrix[start : start + size]
         block = block.toarray() if sparse.issparse(block) else np.ascontiguousarray(block)
         for tree in trees:
-            _add_leaf_shares(tree, block, scratch, sums[start : start + len(block)])
+            _add_leaf_shares(tree, block, sums[start : start + len(block)])
     return sums / len(trees)
 
 
 @compiled
-def _add_leaf_shares(tree: Tree, rows: np.ndarray, scratch: np.ndarray, sums: Floats) -> None:
-    """A batch descends level by level, so no step waits for the last and no branch is guessed."""
-    places, moving, outcomes = scratch[0], scratch[1], scratch[2]
-    for start in range(0, len(sums), _BATCH):
-        batch = rows[start : start + _BATCH]
-        n_moving = len(batch)
-        for i in range(n_moving):
-            places[i], moving[i] = 0, i
-        while n_moving:
-            for _ in range(_LEVELS):
-                for i in range(n_moving):
-                    node = tree.nodes[places[i]]
-                    places[i] = node.left + (batch[moving[i], node.feature] > node.threshold)
-            n_left = 0
-            for i in range(n_moving):  # rows that have reached a leaf drop out
-                place, row, at = places[i], moving[i], np.uint64(n_left)
-                places[at], moving[at], outcomes[row] = place, row, tree.nodes[place].outcome
-                n_left += tree.nodes[place].left != place
-            n_moving = n_left
-        for i in range(len(batch)):
-            for code in range(sums.shape[1]):
-                sums[start + i, code] += tree.shares[outcomes[i], code]
+def _add_leaf_shares(tree: Tree, rows: np.ndarray, sums: Floats) -> None:
+    """Eight rows descend side by side, so that no step waits for the last."""
+    nodes, last = tree.nodes, len(sums) - 1
+    for start in range(0, len(sums), 8):
+        p, q = rows[start], rows[min(start + 1, last)]
+        r, s = rows[min(start + 2, last)], rows[min(start + 3, last)]
+        t, u = rows[min(start + 4, last)], rows[min(start + 5, last)]
+        v, w = rows[min(start + 6, last)], rows[min(start + 7, last)]
+        a = b = c = d = e = f = g = h = np.uint64(0)
+        while True:
+            before = a + b + c + d + e + f + g + h
+            a, b, c, d = (
+                _child(nodes, a, p),
+                _child(nodes, b, q),
+                _child(nodes, c, r),
+                _child(nodes, d, s),
+            )
+            e, f, g, h = (
+                _child(nodes, e, t),
+                _child(nodes, f, u),
+                _child(nodes, g, v),
+                _child(nodes, h, w),
+            )
+            if a + b + c + d + e + f + g + h == before:  # all have reached a leaf
+                break
+        for i, place in enumerate((a, b, c, d, e, f, g, h)):
+            for code in range(sums.shape[1] * (start + i <= last)):
+                sums[start + i, code] += tree.shares[nodes[place].outcome, code]
+
+
+@inlined
+def _child(nodes: np.ndarray, place: np.uint64, row: np.ndarray) -> np.uint64:
+    node = nodes[place]
+    return np.uint64(node.left) + np.uint64(row[node.feature] > node.threshold)

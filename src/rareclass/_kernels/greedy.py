@@ -35,6 +35,14 @@ class Removed(NamedTuple):
     tied: np.ndarray
 
 
+class Doubts(NamedTuple):
+    """Where potentials are known only roughly, a row within `margin` of the highest may be it."""
+
+    margin: float
+    slots: np.ndarray  # true for those that were among several such rows
+    closest: Floats  # one value: the least lead that the highest of those had
+
+
 @compiled
 def remove_highest(
     index: Index,
@@ -48,6 +56,7 @@ def remove_highest(
     budget: int,
     scratch: Scratch,
     queue: Integers,
+    doubts: Doubts,
     removed: Removed,
 ) -> tuple[int, float]:
     """Fill `removed`, or stop sooner; return the count and the level to resume from.
@@ -66,7 +75,10 @@ def remove_highest(
             if level_of(highest) <= floor:
                 return count, level
             level = level_of(highest)
-        last = _queue_level(peaks, index.first_tile, level, copies, scratch.nodes, queue) - 1
+        wide = level - doubts.margin
+        last = _queue_level(peaks, index.first_tile, wide, copies, scratch.nodes, queue) - 1
+        if doubts.margin and last:
+            _note_doubts(peaks[first_row:], highest, queue[: last + 1], doubts)
         for position in range(last + 1):
             slot = queue[position] & _SLOT
             if peaks[first_row + slot] < level:
@@ -91,6 +103,16 @@ def remove_highest(
                 budget -= _lower_around(index, rows, slot, radial, peaks, scratch)
             if count == len(removed.slots) or budget < 0:
                 return count, level
+
+
+@inlined
+def _note_doubts(potentials: Floats, highest: float, queue: Integers, doubts: Doubts) -> None:
+    has_winner = False
+    for entry in queue:
+        lead, doubts.slots[entry & _SLOT] = highest - potentials[entry & _SLOT], True
+        if lead or has_winner:
+            doubts.closest[0] = min(doubts.closest[0], lead)
+        has_winner |= lead == 0
 
 
 @inlined

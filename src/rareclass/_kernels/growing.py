@@ -18,14 +18,19 @@ class _Scratch(NamedTuple):
     left: Floats  # (2, n_classes): rows to the left of the best split, and of the one on trial
 
 
-def extra_tree(columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64) -> Tree:
-    """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`."""
-    tree, n_nodes = grown_tree(columns, codes, n_classes, key)
+def extra_tree(
+    columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64, n_tries: int | None = None
+) -> Tree:
+    """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`.
+
+    By default, each node tries as many splits as the root of the number of features.
+    """
+    tree, n_nodes = grown_tree(columns, codes, n_classes, key, n_tries)
     return tree.finished(n_nodes)
 
 
 def grown_tree(
-    columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64
+    columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64, n_tries: int | None = None
 ) -> tuple[Tree, int]:
     """`extra_tree` while it still has the shares of every node, and its number of nodes."""
     width, n_rows = columns.shape
@@ -38,7 +43,7 @@ def grown_tree(
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((2, n_classes)),
     )
-    return tree, _grow(columns, max(1, int(np.sqrt(width))), key, scratch, tree)
+    return tree, _grow(columns, n_tries or max(1, int(np.sqrt(width))), key, scratch, tree)
 
 
 @compiled

@@ -54,7 +54,7 @@ def nearest_others(points: Points, rows: Integers, count: int, workers: Workers)
             _search_sparse(index, stored, own, scratch_for(index), nearest)
         else:
             asking, wanted = stored[order[own]], np.zeros(LANES, np.int64)
-            _search_dense(index, asking, pack(asking), own, wanted, new_block(), nearest)
+            _search_dense(index, asking, pack(asking), own, wanted, new_block(index.tiles), nearest)
         return nearest.found
 
     tasks = spans(len(slots), n_rows * steps_per_pair(points), LANES)
@@ -97,7 +97,7 @@ def _search_dense(
             for child in range(LANES):
                 tile, near, wanted[child] = cell * LANES + child, wanted[child], 0
                 if in_fours:
-                    fours = (near | near >> 1 | near >> 2 | near >> 3) & fours_up_to(LANES)
+                    fours = (near | near >> 1 | near >> 2 | near >> 3) & fours_up_to(LANES, LANES)
                     near &= 0b1111 * block_distances(
                         tiles, tile, packed, batch, fours, n_numeric, reach, block
                     )

@@ -25,7 +25,9 @@ def pair_distances(points: Points, index: Index, workers: Workers) -> Floats:
         if isinstance(index, InvertedIndex):
             _measure_sparse(index, queries(part), scratch_for(index), out)
         else:
-            _measure_dense(index.tiles, pack(part.values), index.n_numeric, new_block(), out)
+            _measure_dense(
+                index.tiles, pack(part.values), index.n_numeric, new_block(index.tiles), out
+            )
 
     list(workers.map(run, spans(len(points), squared.shape[1] * steps_per_pair(points), LANES)))
     return squared
@@ -45,7 +47,7 @@ def _measure_dense(
         n_rows = min(LANES, len(out) - batch * LANES)
         for tile in range(len(tiles)):
             block_distances(
-                tiles, tile, packed, batch, fours_up_to(n_rows), n_numeric, np.inf, block
+                tiles, tile, packed, batch, fours_up_to(n_rows, LANES), n_numeric, np.inf, block
             )
             for lane in range(n_rows):
                 store(out, (batch * LANES + lane) * len(tiles) + tile, load(block, lane))

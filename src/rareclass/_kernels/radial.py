@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rareclass._kernels.compiling import inline_method
+from rareclass._kernels.compiling import inline_method, inlined
 from rareclass._kernels.lanes import (
     Lanes,
     full,
@@ -16,11 +16,11 @@ from rareclass._kernels.lanes import (
 
 # exp(-36.8) is under half of float64's epsilon: added to 1, it changes nothing.
 _NEGLIGIBLE_EXPONENT = 36.8
-NEGLIGIBLE = math.exp(-_NEGLIGIBLE_EXPONENT)
+NEGLIGIBLE, ROUGHLY_NEGLIGIBLE = math.exp(-_NEGLIGIBLE_EXPONENT), 1e-10
 
 # 2 ** r on [-0.5, 0.5], highest power first: a Chebyshev fit, with a relative error under 1e-15.
-_LEADING = 7.070977866508138e-09
 _COEFFICIENTS = (
+    7.070977866508138e-09,
     1.0205905413765595e-07,
     1.3215451633221434e-06,
     1.5252672924850737e-05,
@@ -33,6 +33,9 @@ _COEFFICIENTS = (
     1.0,
 )
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+# The same for singles, with a relative error under 2e-7.
+_ROUGH_COEFFICIENTS = (0.0013266971, 0.00967546, 0.055507425, 0.24022122, 0.69314694, 1.0000001)
+_ROUGH_ROUNDER = 1.5 * 2.0**23
 
 
 class Gaussian(NamedTuple):
@@ -43,18 +46,44 @@ class Gaussian(NamedTuple):
     ceiling: float  # where it stops falling, short of the slow subnormal numbers
 
     def weigh(self, squared: Lanes) -> Lanes:
-        squared = lesser(squared, self.ceiling)
-        whole = multiply_add(squared, self.rate, _ROUNDER)
-        fraction = multiply_add(squared, self.rate, _ROUNDER - whole)
-        power = full(_LEADING)
-        for coefficient in _COEFFICIENTS:
-            power = multiply_add(power, fraction, coefficient)
-        return shift_exponent(power, whole)
+        return _power_of_two(self, squared, _ROUNDER, _COEFFICIENTS)
 
 
 def gaussian(spread: float) -> Gaussian:
     unit = min(max(float(spread), 1e-150), 1e150) ** 2
     return Gaussian(-math.log2(math.e) / unit, _NEGLIGIBLE_EXPONENT * unit, 600 * unit)
+
+
+class RoughGaussian(NamedTuple):
+    """A `Gaussian` in single precision. It neglects weights under `ROUGHLY_NEGLIGIBLE`."""
+
+    rate: float
+    cutoff: float
+    ceiling: float
+
+    def weigh(self, squared: Lanes) -> Lanes:
+        return _power_of_two(self, squared, _ROUGH_ROUNDER, _ROUGH_COEFFICIENTS)
+
+
+def rough(exact: Gaussian) -> RoughGaussian:
+    unit = exact.cutoff / _NEGLIGIBLE_EXPONENT
+    return RoughGaussian(exact.rate, -math.log(ROUGHLY_NEGLIGIBLE) * unit, 60 * unit)
+
+
+@inlined
+def _power_of_two(
+    radial: Gaussian | RoughGaussian,
+    squared: Lanes,
+    rounder: float,
+    coefficients: tuple[float, ...],
+) -> Lanes:
+    squared = lesser(squared, radial.ceiling)
+    whole = multiply_add(squared, radial.rate, rounder)
+    fraction = multiply_add(squared, radial.rate, rounder - whole)
+    power = multiply_add(fraction, coefficients[0], coefficients[1])
+    for coefficient in coefficients[2:]:
+        power = multiply_add(power, fraction, coefficient)
+    return shift_exponent(power, whole)
 
 
 class ThreeScales(NamedTuple):
@@ -107,6 +136,6 @@ def power_law(spread: float, power: float) -> WholePowerLaw | PowerLaw:
     return PowerLaw(float(spread), float(power))
 
 
-Radial = Gaussian | ThreeScales | WholePowerLaw | PowerLaw
+Radial = Gaussian | RoughGaussian | ThreeScales | WholePowerLaw | PowerLaw
 
 inline_method(Gaussian.weigh)

@@ -2,24 +2,27 @@
 
 import numpy as np
 
-from rareclass._core.arrays import Floats
+from rareclass._core.arrays import Floats, Integers
 from rareclass._core.progress import progress
 from rareclass._core.threads import Workers, spans
 from rareclass._kernels.compiling import compiled
 from rareclass._kernels.lanes import (
     LANES,
+    add_to,
     at_most,
     dot,
     first_lane,
     full,
+    lane_count,
     load,
     multiply_add,
-    store,
     total,
     zero_lane,
+    zeros_like,
 )
+from rareclass._kernels.near import rows_within
 from rareclass._kernels.points import Points
-from rareclass._kernels.radial import Radial
+from rareclass._kernels.radial import NEGLIGIBLE, Radial
 from rareclass._kernels.search import (
     BoxTree,
     Index,
@@ -43,6 +46,7 @@ RADIAL_STEPS = 14  # the cost of one weight, in features
 SEARCH_SLOWDOWN = 2  # of one row against a tile, compared with four rows against it
 _SEARCHED_SHARE = 0.3  # a search that visits more of the tiles than this loses to all pairs
 _TRIAL_ROWS = 64
+_WORTH_A_LOOK = 20_000  # rows, for a first search that only finds which have neighbours
 STRIP_BYTES = 160_000  # points held in the second-level cache while sources stream past
 
 
@@ -86,25 +90,60 @@ class Sources:
         """The same at the sources themselves, each without its own term."""
         return self._sums(self.points, weights, own=True)
 
+    def sums_from(self, others: "Sources", weights: Floats) -> Floats:
+        """`others.sums_at` these sources. Far fewer others are the quicker side to search from."""
+        share = self.searched_share(others.points)
+        if not (4 * len(others.points) < len(self.points) and self._are_mostly_apart(share)):
+            return others.sums_at(self.points, weights)
+        sums, rows = np.zeros(len(self.points)), self._rows_within(others.points, share)
+        if len(rows):
+            sums[rows] = others.sums_at(self.points.take(rows), weights)
+        return sums
+
+    def _are_mostly_apart(self, share: float) -> bool:
+        if not (self._prunes and len(self.points) >= _WORTH_A_LOOK and self.suits_search(share)):
+            return False
+        trial = np.arange(0, len(self.points), len(self.points) // _TRIAL_ROWS + 1)
+        ones = padded(np.ones(len(self.points)))
+        felt = self._searched_sums(self.points, trial, ones, True, share)
+        return bool(np.mean(felt > NEGLIGIBLE) < 0.25)
+
+    def _rows_within(self, points: Points, share: float) -> Integers:
+        assert isinstance(self.index, BoxTree)
+        given = points.values, points is self.points, self.radial.cutoff, self._search_steps(share)
+        rows = rows_within(self.index, *given, self.workers)
+        return rows[rows < len(self.points)]
+
+    def _search_steps(self, share: float) -> float:
+        return share * len(self.points) * steps_per_pair(self.points) * SEARCH_SLOWDOWN
+
     def _sums(self, points: Points, weights: Floats, own: bool) -> Floats:
         share = self.searched_share(points)
         if self.suits_search(share):
-            return self._searched_sums(points, padded(weights), own, share)
+            is_sifted, sums = own and self._are_mostly_apart(share), np.zeros(len(points))
+            rows = self._rows_within(points, share) if is_sifted else np.arange(len(points))
+            sums[rows] = self._searched_sums(points, rows, padded(weights), own, share)
+            return sums
         assert isinstance(self.index, BoxTree)
         sources = self.index.tiles
         tiles = sources if own else pack(points.values)
         sums = all_pair_sums(tiles, sources, weights, points.n_numeric, self.radial, self.workers)
         return sums[: len(points)]
 
-    def _searched_sums(self, points: Points, weights: Floats, own: bool, share: float) -> Floats:
-        rows, sums = queries(points), np.empty(len(points))
+    def _searched_sums(
+        self, points: Points, rows: Integers, weights: Floats, own: bool, share: float
+    ) -> Floats:
+        asking, sums = queries(points), np.empty(len(rows))
 
         def run(span: tuple[int, int]) -> None:
-            scratch = scratch_for(self.index)
-            _search_sums(self.index, rows, *span, weights, self.radial, own, scratch, sums)
+            part, scratch = slice(*span), scratch_for(self.index)
+            _search_sums(
+                self.index, asking, rows[part], weights, self.radial, own, scratch, sums[part]
+            )
 
-        steps = share * len(weights) * steps_per_pair(points) * SEARCH_SLOWDOWN
-        self.workers.run("Summing over neighbours", run, spans(len(points), steps))
+        self.workers.run(
+            "Summing over neighbours", run, spans(len(rows), self._search_steps(share))
+        )
         return sums
 
 
@@ -125,16 +164,19 @@ def all_pair_sums(
     radial: Radial,
     workers: Workers,
 ) -> Floats:
-    """Sums at every lane of `tiles`. If `sources is tiles`, a row's own term is left out."""
+    """Sums at every lane of `tiles`. If `sources is tiles`, a row's own term is left out.
+
+    Tiles of singles take about half the time, with a `RoughGaussian`.
+    """
     symmetric = sources is tiles
-    (n_tiles, width), n_sources = tiles.shape[:2], len(weights)
-    weights, sums = padded(weights), padded(np.zeros(n_tiles * LANES))
+    (n_tiles, width, lanes), n_sources = tiles.shape, len(weights)
+    weights, sums = padded(weights, like=tiles), padded(np.zeros(n_tiles * lanes))
     strip = max(1, STRIP_BYTES // (8 * LANES * (width + 2)))
 
     def run(span: tuple[int, int]) -> Floats:
         # Each pair is measured once, and the later row's share goes to this task's own array.
-        mirrored = np.zeros(len(sums) - span[0] * LANES if symmetric else 0)
-        results = (new_block(), sums, mirrored)
+        mirrored = np.zeros(len(sums) - span[0] * lanes if symmetric else 0)
+        results = (new_block(tiles), sums, mirrored)
         _tile_sums(tiles, *span, strip, sources, n_sources, weights, n_numeric, radial, *results)
         return mirrored
 
@@ -163,12 +205,12 @@ def _tile_sums(
     sums: Floats,
     mirrored: Floats,
 ) -> None:
-    symmetric = len(mirrored) > 0
+    symmetric, lanes = len(mirrored) > 0, lane_count(tiles)
     for start in range(first, last, strip):
         stop = min(start + strip, last)
         for source in range(start if symmetric else 0, len(sources)):
             for tile in range(start, min(stop, source + 1) if symmetric else stop):
-                partial, fours = full(0.0), fours_up_to(n_sources - source * LANES)
+                partial, fours = zeros_like(tiles), fours_up_to(n_sources - source * lanes, lanes)
                 near = block_distances(
                     tiles, tile, sources, source, fours, n_numeric, radial.cutoff, block
                 )
@@ -176,12 +218,12 @@ def _tile_sums(
                     lane, near = first_lane(near), near & (near - 1)
                     a, b, c, d = four_rows(block, lane)
                     a, b, c, d = radial.weigh(a), radial.weigh(b), radial.weigh(c), radial.weigh(d)
-                    row = source * LANES + lane
+                    row = source * lanes + lane
                     if symmetric and tile == source:
                         a, b = zero_lane(a, lane + 0.0), zero_lane(b, lane + 1.0)
                         c, d = zero_lane(c, lane + 2.0), zero_lane(d, lane + 3.0)
                     elif symmetric:
-                        tile_weights, at = load(weights, tile), row - first * LANES
+                        tile_weights, at = load(weights, tile), row - first * lanes
                         mirrored[at] += dot(a, tile_weights)
                         mirrored[at + 1] += dot(b, tile_weights)
                         mirrored[at + 2] += dot(c, tile_weights)
@@ -190,22 +232,21 @@ def _tile_sums(
                     partial = multiply_add(b, weights[row + 1], partial)
                     partial = multiply_add(c, weights[row + 2], partial)
                     partial = multiply_add(d, weights[row + 3], partial)
-                store(sums, tile, load(sums, tile) + partial)
+                add_to(sums, tile, partial)
 
 
 @compiled
 def _search_sums(
     index: Index,
     rows: Queries,
-    start: int,
-    stop: int,
+    chosen: Integers,
     weights: Floats,
     radial: Radial,
     own: bool,
     scratch: Scratch,
     sums: Floats,
 ) -> None:
-    for row in range(start, stop):
+    for place, row in enumerate(chosen):
         partial = full(0.0)
         for position in range(index.find(rows, row, radial.cutoff, scratch)):
             tile = scratch.nodes[position] - index.first_tile
@@ -217,7 +258,7 @@ def _search_sums(
                 if own and tile == row // LANES:
                     terms = zero_lane(terms, float(row % LANES))
                 partial = multiply_add(terms, load(weights, tile), partial)
-        sums[row] = total(partial)
+        sums[place] = total(partial)
 
 
 @compiled

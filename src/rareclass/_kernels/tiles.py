@@ -12,38 +12,40 @@ from rareclass._kernels.lanes import (
     count_mismatch,
     first_lane,
     full,
+    lane_count,
     lesser,
     load,
     multiply_add,
     prefetch,
     store,
+    zeros_like,
 )
 
 # A distance is abandoned once it is past the cut-off, which is tested after this many features.
 _STRETCH = 16
 _CACHED_FEATURES = 48  # of two tiles, in the first-level cache
-_FOURS = sum(1 << lane for lane in range(0, LANES, 4))
+_FOURS = sum(1 << lane for lane in range(0, 2 * LANES, 4))
 
 
-def tile_count(n_rows: int) -> int:
-    return -(-n_rows // LANES)
+def tile_count(n_rows: int, lanes: int = LANES) -> int:
+    return -(-n_rows // lanes)
 
 
 def pack(rows: Floats, positions: Integers | None = None, reuse: Floats | None = None) -> Floats:
-    """The rows at `positions` (or all) as (n_tiles, width, LANES). Spare lanes repeat the last."""
+    """The rows at `positions` (or all) as (n_tiles, width, lanes). Spare lanes repeat the last."""
     positions = np.arange(len(rows)) if positions is None else positions
-    n_tiles = tile_count(len(positions))
-    tiles = aligned_empty(n_tiles, rows.shape[1], LANES) if reuse is None else reuse[:n_tiles]
+    shape = tile_count(len(positions), lane_count(rows)), rows.shape[1], lane_count(rows)
+    tiles = aligned_empty(*shape, dtype=rows.dtype) if reuse is None else reuse[: shape[0]]
     _pack(rows, positions, tiles)
     return tiles
 
 
 @compiled
 def _pack(rows: Floats, positions: Integers, tiles: Floats) -> None:
-    last = len(positions) - 1
+    last, lanes = len(positions) - 1, lane_count(tiles)
     for tile in range(len(tiles)):
-        for lane in range(0, LANES, 4):
-            at = tile * LANES + lane
+        for lane in range(0, lanes, 4):
+            at = tile * lanes + lane
             a, b = rows[positions[min(at, last)]], rows[positions[min(at + 1, last)]]
             c, d = rows[positions[min(at + 2, last)]], rows[positions[min(at + 3, last)]]
             for feature in range(rows.shape[1]):
@@ -56,9 +58,10 @@ def _pack(rows: Floats, positions: Integers, tiles: Floats) -> None:
                 )
 
 
-def padded(values: Floats | np.ndarray, fill: float = 0.0) -> Floats:
-    """One value a lane: `values`, then `fill` in the spare lanes."""
-    result = aligned_empty(tile_count(len(values)) * LANES)
+def padded(values: Floats | np.ndarray, fill: float = 0.0, like: Floats | None = None) -> Floats:
+    """One value a lane: `values`, then `fill` in the spare lanes. It may be `like` some tiles."""
+    lanes, dtype = (LANES, np.float64) if like is None else (lane_count(like), like.dtype)
+    result = aligned_empty(tile_count(len(values), lanes) * lanes, dtype=dtype)
     result[: len(values)] = values
     result[len(values) :] = fill
     return result
@@ -91,9 +94,9 @@ def row_distances(
 
 
 @inlined
-def fours_up_to(n_rows: int) -> int:
+def fours_up_to(n_rows: int, lanes: int) -> int:
     """A bit at every fourth lane, as far as a tile's first `n_rows` lanes reach."""
-    return _FOURS & ((1 << min(n_rows, LANES)) - 1)
+    return _FOURS & ((1 << min(n_rows, lanes - 3)) - 1)
 
 
 @inlined
@@ -112,20 +115,20 @@ def block_distances(
     Lanes go in fours, which use each load four times and keep the arithmetic units busy. `fours`
     has a bit at the first lane of each that is wanted. Returns those with a pair within `cutoff`.
     """
-    width = tiles.shape[1]
+    width, lanes = tiles.shape[1], lane_count(tiles)
     for first in range(0, width, _CACHED_FEATURES):
         left = fours
         while left:
             lane, left = first_lane(left), left & (left - 1)
-            a = b = c = d = full(0.0)
+            a = b = c = d = zeros_like(tiles)
             if first:
                 a, b, c, d = four_rows(block, lane)
             for start in range(first, min(first + _CACHED_FEATURES, width), _STRETCH):
                 stop = min(start + _STRETCH, width)
                 for feature in range(start, min(stop, n_numeric)):
                     column, at = load(tiles, tile * width + feature), np.uint64(feature)
-                    prefetch(sources, (source * width + feature + _CACHED_FEATURES) * LANES + lane)
-                    prefetch(tiles, (tile * width + feature + _CACHED_FEATURES) * LANES + lane)
+                    prefetch(sources, (source * width + feature + _CACHED_FEATURES) * lanes + lane)
+                    prefetch(tiles, (tile * width + feature + _CACHED_FEATURES) * lanes + lane)
                     a = _add_square(a, column - sources[source, at, np.uint64(lane)])
                     b = _add_square(b, column - sources[source, at, np.uint64(lane + 1)])
                     c = _add_square(c, column - sources[source, at, np.uint64(lane + 2)])
@@ -153,5 +156,5 @@ def four_rows(block: Floats, lane: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     return load(block, lane), load(block, lane + 1), load(block, lane + 2), load(block, lane + 3)
 
 
-def new_block() -> Floats:
-    return aligned_empty(LANES, LANES)
+def new_block(tiles: Floats) -> Floats:
+    return aligned_empty(lane_count(tiles), lane_count(tiles), dtype=tiles.dtype)

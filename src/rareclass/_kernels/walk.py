@@ -85,7 +85,7 @@ def _fill_blocks(
     for start in range(first, last, strip):
         for source in range(start, len(tiles)):
             for tile in range(start, min(start + strip, last, source + 1)):
-                block, fours = blocks[source * (source + 1) // 2 + tile], fours_up_to(LANES)
+                block, fours = blocks[source * (source + 1) // 2 + tile], fours_up_to(LANES, LANES)
                 block_distances(tiles, tile, tiles, source, fours, n_numeric, np.inf, block)
                 for lane in range(LANES):
                     store(block, lane, radial.weigh(load(block, lane)))
