@@ -9,11 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rareclass._core.inputs import without_views
+from rareclass._core.inputs import ordinary, without_views
 
 
 def take_rows(container: Any, rows: NDArray[np.int64]) -> Any:
     """The rows at these positions, with their values, types and index untouched."""
+    container = ordinary(container)
     if isinstance(container, pd.DataFrame | pd.Series):
         return container.take(rows)
     if isinstance(container, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
@@ -40,10 +41,15 @@ def count_rows(X: Any) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
+def index_of(X: Any) -> pd.Index | None:
+    """The index for a result that has a row for each of `X`."""
+    return ordinary(X.index) if isinstance(X, pd.DataFrame) else None
+
+
 def select_columns(X: Any, positions: list[int]) -> Any:
     """The columns at these positions, in the same kind of container."""
     if isinstance(X, pd.DataFrame):
-        return X.iloc[:, positions]
+        return ordinary(X).iloc[:, positions]
     if isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
         return frame[:, positions].to_native()
     if sparse.issparse(X):

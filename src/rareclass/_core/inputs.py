@@ -65,6 +65,38 @@ class Input:
         raise ValueError(f"{parameter} names {column!r}, which is not a column. {hint}")
 
 
+def ordinary(data: Any) -> Any:
+    """`data` in this machine's byte order, and free to repeat index labels. Mostly, it is already.
+
+    Neither pandas nor Numba works on big-endian numbers, which FITS files hold. Sampling repeats
+    rows, which a pandas container can be set to forbid.
+    """
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return _ordinary_pandas(data)
+    if isinstance(data, np.ndarray | pd.Index) and _is_swapped(data.dtype):
+        return data.astype(data.dtype.newbyteorder("="))
+    return data
+
+
+def _is_swapped(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and not dtype.isnative
+
+
+def _ordinary_pandas(data: Any) -> Any:
+    types = data.dtypes.tolist() if data.ndim == 2 else [data.dtype]
+    has_swapped = any(map(_is_swapped, {*types, data.index.dtype}))
+    if data.flags.allows_duplicate_labels and not has_swapped:
+        return data
+    data = data.set_flags(allows_duplicate_labels=True)  # a shallow copy
+    data.index = ordinary(data.index)
+    for at, dtype in enumerate(types):
+        if _is_swapped(dtype):
+            if data.ndim == 1:
+                return data.astype(dtype.newbyteorder("="))
+            data.isetitem(at, ordinary(data.iloc[:, at].to_numpy()))
+    return data
+
+
 def without_views(cells: Any) -> Any:
     """Polars hands its text to Arrow as views, which Arrow cannot select from nor pandas hold."""
     return cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
@@ -87,9 +119,9 @@ def is_dask(X: Any) -> bool:
 
 
 def _any_frame(X: Any) -> Any:
-    """A pandas frame as it is, any other kind under narwhals, or None if `X` is no frame."""
+    """A pandas frame, any other kind under narwhals, or None if `X` is no frame."""
     if isinstance(X, pd.DataFrame):
-        return X
+        return ordinary(X)
     is_plain = isinstance(X, np.ndarray) or is_dask(X)
     frame = X if is_plain else nw.from_native(X, pass_through=True)
     if is_dask(X) or isinstance(frame, nw.LazyFrame):
@@ -124,7 +156,7 @@ def unread_input(X: Any) -> Input:
         given, X = X, check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         if X.dtype.kind == "U" and isinstance(given, list | tuple):
             X = np.array(given, dtype=object)
-    return Input(X, range(X.shape[1]))
+    return Input(ordinary(X), range(X.shape[1]))
 
 
 def read_input(X: Any) -> Input:

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from rareclass._core.arrays import Integers
 from rareclass._core.errors import CellError
-from rareclass._core.inputs import factorize, pandas_frame, pandas_series
+from rareclass._core.inputs import factorize, ordinary, pandas_frame, pandas_series
 
 _MOST_COMPARED = 200
 _STRAY_BELOW = 5
@@ -113,13 +113,13 @@ def one_column(y: Any, indicators: bool) -> Any:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series):
-        return y
+        return ordinary(y)
     if (frame := pandas_frame(y)) is not None and frame.shape[1] == 1:
         return frame.iloc[:, 0]
     if isinstance(series := nw.from_native(y, series_only=True, pass_through=True), nw.Series):
         is_plain = series.dtype in (nw.Int64, nw.Boolean) and not series.null_count()
         return series.to_numpy() if is_plain else pandas_series(series)
-    array = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    array = y.toarray() if sparse.issparse(y) else ordinary(np.asarray(y))
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         array = np.asarray(y, dtype=object)  # or NaN would become the class "nan"
     if array.ndim == 1 or array.shape[1:] == (1,):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import select_columns, take_rows
-from rareclass._core.inputs import Input, unread_input
+from rareclass._core.inputs import Input, ordinary, unread_input
 from rareclass.features.distances import Distances
 from rareclass.features.needs import Needs
 from rareclass.features.views import View, fit_view
@@ -26,6 +26,9 @@ class Source:
     is_final: bool = False  # whether classifiers take `given`, and not a view of `table`
     standardize: bool = True  # in the distances that samplers get
     encoded: dict["Encoding", Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "given", ordinary(self.given))
 
     @cached_property
     def distances(self) -> Distances:
@@ -70,6 +73,7 @@ class Encoding:
         if self.schema is not None:
             table = apply_schema(self.schema, X)
             return table if self.view is None else self.view.transform(table)
+        X = ordinary(X)
         if not self.names or (columns := columns_of(X)) is None:
             return X
         kept = self.kept

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from rareclass._core.arrays import Floats, Mask
+from rareclass._core.containers import index_of
 from rareclass._core.errors import LeftOutWarning, listed, warn
 from rareclass._core.estimators import as_seed
 from rareclass._core.inputs import is_dask
@@ -210,8 +211,7 @@ class RareClassifier(DecidingClassifier):
             raise ValueError(f"label names {label!r}, but the classes are {classes}.")
         code = list(self.classes_).index(self.positive_) if label is None else classes.index(label)
         parts = self._in_batches(partial(contributions, self._scorer, code=code), table)
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(parts, index, [*self.schema_.names, BASELINE])
+        return pd.DataFrame(parts, index_of(X), [*self.schema_.names, BASELINE])
 
     def _in_batches(self, score: Callable[[TypedTable], Floats], table: TypedTable) -> Floats:
         if len(table) <= _BATCH_ROWS:

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.checks import require
+from rareclass._core.containers import index_of
 from rareclass._core.labels import Labels
 from rareclass.evaluation.copies import copy_groups
 from rareclass.evaluation.drift import Finding, check_rows
@@ -148,9 +149,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         """As for `RareClassifier`, by the fit that each row calls for."""
         parts = [(rows, fit.model.explain(table, label)) for fit, rows, table in self.parts(X)]
         values = in_order([(rows, frame.to_numpy()) for rows, frame in parts])
-        return pd.DataFrame(
-            values, X.index if isinstance(X, pd.DataFrame) else None, parts[0][1].columns
-        )
+        return pd.DataFrame(values, index_of(X), parts[0][1].columns)
 
     def expected_for(self, X: Any) -> dict[str, Estimate]:
         """What was promised for most of these rows, by metric."""

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
-from rareclass._core.inputs import Input
+from rareclass._core.inputs import Input, ordinary
 from rareclass.features.encoded import Encoded
 from rareclass.features.scaling import row_blocks
 from rareclass.samplers.new_rows import NewRows
@@ -63,10 +63,17 @@ def label_new_rows(given: tuple[Any, Any], grown: tuple[Any, Any], n_new: int) -
     pairs = zip(given, grown, strict=True)
     indexed = [(old, new) for old, new in pairs if isinstance(old, pd.DataFrame | pd.Series)]
     if indexed and n_new:
-        fresh = _fresh_labels([old.index for old, _ in indexed], n_new)
+        fresh = _fresh_labels([ordinary(old.index) for old, _ in indexed], n_new)
         for _, new in indexed:
             head = new.index[:-n_new]
             new.index = head.append(_like(head, fresh)).set_names(head.names)
+
+
+def keep_flags(given: tuple[Any, Any], grown: tuple[Any, Any]) -> None:
+    """Once new rows have their own labels, X and y can forbid duplicates again if they did."""
+    for old, new in zip(given, grown, strict=True):
+        if isinstance(old, pd.DataFrame | pd.Series):
+            new.flags.allows_duplicate_labels = old.flags.allows_duplicate_labels
 
 
 def _dense(shifts: Any, order: Any) -> np.ndarray:

@@ -11,13 +11,13 @@ from sklearn.utils.validation import validate_data
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
-from rareclass._core.inputs import Input, read_input, unread_input
+from rareclass._core.inputs import Input, ordinary, read_input, unread_input
 from rareclass._core.labels import Labels, read_labels
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass.features.encoded import Encoded, encode
-from rareclass.samplers.assembly import assemble, label_new_rows
+from rareclass.samplers.assembly import assemble, keep_flags, label_new_rows
 from rareclass.samplers.counts import refuse_huge_growth, refuse_stray_class, target_counts
 from rareclass.samplers.new_rows import NewRows
 
@@ -61,6 +61,7 @@ class TableSampler(BaseSampler):
     ) -> tuple[Integers, NewRows]: ...
 
     def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        given, X = (X, y), ordinary(X)
         source, table, labels = self._read(X, y)
         kept, new = self.draw(table, labels)
         rows, changed = assemble(X, source, table, kept, new)
@@ -68,7 +69,8 @@ class TableSampler(BaseSampler):
             self.seed_indices_ = new.seeds
             self.copy_fraction_ = float(np.sum(~changed) / max(1, len(changed)))
         grown = rows, take_rows(y, np.append(kept, new.seeds))
-        label_new_rows((X, y), grown, len(new.seeds))
+        label_new_rows(given, grown, len(new.seeds))
+        keep_flags(given, grown)
         return grown
 
     def _read(self, X: Any, y: Any) -> tuple[Input, Any, Labels]:

@@ -15,7 +15,7 @@ import pandas as pd
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
 from rareclass._core.errors import CellError
-from rareclass._core.inputs import factorize, is_dask
+from rareclass._core.inputs import factorize, is_dask, ordinary
 from rareclass._core.labels import check_length, distinct_labels, one_column
 from rareclass._core.threads import Result
 from rareclass.samplers.large.labels import Packed, PackedLabels
@@ -130,7 +130,7 @@ _Coded = tuple[np.ndarray, Integers, list[Packed]]
 
 def _coded(part: Any) -> _Coded:
     """Its distinct labels, how many rows have each, and each row's. A gap counts after them."""
-    codes, labels = factorize(part)
+    codes, labels = factorize(ordinary(part))
     codes = np.where(codes < 0, len(labels), codes)
     return labels, np.bincount(codes, minlength=len(labels) + 1), Packed.spans(codes, len(labels))
 
@@ -156,5 +156,7 @@ def _taken(parts: list[Any], starts: Integers, positions: Integers) -> Any:
     by_part = zip(
         parts, starts, np.split(positions, positions.searchsorted(starts[1:-1])), strict=False
     )
-    taken = [part.take(rows - start) for part, start, rows in by_part if len(rows)]
+    taken = [
+        dask.delayed(take_rows)(part, rows - start) for part, start, rows in by_part if len(rows)
+    ]
     return dask.delayed(dd.methods.concat)(taken, uniform=True)
