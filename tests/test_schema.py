@@ -105,7 +105,8 @@ def test_repeated_values_under_such_a_name_are_kept():
     assert roles(shop_id=np.arange(300) % 7) == [Role.NUMBER]
 
 
-def test_card_numbers_are_codes_and_timestamps_are_not():
+@pytest.mark.parametrize("source", ["frame", "csv", "parquet"])
+def test_card_numbers_are_codes_and_timestamps_are_not(source, tmp_path):
     def with_check_digit(body):
         digits = [int(each) for each in str(body)][::-1]
         total = sum(sum(divmod(each * (2 - at % 2), 10)) for at, each in enumerate(digits))
@@ -113,7 +114,13 @@ def test_card_numbers_are_codes_and_timestamps_are_not():
 
     bodies = np.random.default_rng(0).integers(4 * 10**14, 5 * 10**14, 100).tolist()
     cards = [with_check_digit(body) for body in bodies]
-    found = roles(a=cards, b=cards[:20] * 5, c=[body * 10 for body in bodies])
+    frame = pd.DataFrame({"a": cards, "b": cards[:20] * 5, "c": [body * 10 for body in bodies]})
+    if source == "frame":
+        table = type_table(frame)
+    else:
+        getattr(frame, f"to_{source}")(path := tmp_path / f"cards.{source}", index=False)
+        table = type_file(read_table(path), list(frame), [], [])
+    found = [table.schema[at].role for at in range(3)]
     assert found == [Role.IDENTIFIER, Role.CATEGORY, Role.NUMBER]
 
 
