@@ -125,10 +125,11 @@ class ParquetPart:
         """Read as nanoseconds, the year 9999 would overflow silently."""
         if not self._int96:
             return True
-        schema = self._reader(stream, "ns").read_row_groups([], self._int96).schema
+        only = {"columns": self._int96, "use_threads": False}
+        first: Any = next(self._reader(stream, "ns").iter_batches(1, **only), None)
         try:
-            for batch in self._reader(stream, "us").iter_batches(BATCH_ROWS, columns=self._int96):
-                batch.cast(schema)
+            for batch in self._reader(stream, "us").iter_batches(BATCH_ROWS, **only):
+                batch.cast(first.schema)
         except pa.ArrowInvalid:
             return False
         return True
