@@ -1,10 +1,14 @@
-"""Seeds and parameters of estimators that users supply."""
+"""Seeds, threads and other parameters of estimators."""
 
+from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+
+from rareclass._core.threads import Function, thread_limit
 
 
 def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -12,6 +16,25 @@ def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
     return {
         key: value for key, value in estimator.get_params().items() if key.split("__")[-1] == name
     }
+
+
+def within_own_n_jobs(method: Function) -> Function:
+    """The method, under the `thread_limit` of its estimator's `n_jobs`."""
+
+    @wraps(method)
+    def limited(self: Any, *arguments: Any, **options: Any) -> Any:
+        with _thread_limit_of(self):
+            return method(self, *arguments, **options)
+
+    return cast(Function, limited)
+
+
+def _thread_limit_of(estimator: Any) -> AbstractContextManager[None]:
+    """A wrapper has no `n_jobs`. It keeps to one thread if all its parts that set theirs say 1."""
+    if hasattr(estimator, "n_jobs"):
+        return thread_limit(estimator.n_jobs)
+    stated = set(parameters_named(estimator, "n_jobs").values()) - {None}
+    return thread_limit(1) if stated == {1} else nullcontext()
 
 
 def as_seed(random_state: Any) -> int:

@@ -1,4 +1,4 @@
-"""Run serial, GIL-free kernels on threads."""
+"""Run serial, GIL-free kernels on threads, and hold a whole call to its `n_jobs`."""
 
 import os
 import sys
@@ -6,19 +6,26 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cached_property, lru_cache, wraps
 from itertools import chain, islice
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
+from rareclass._core.parameters import check_n_jobs
 from rareclass._core.progress import progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A pool shares the cores among its threads, so that pools within them add none.
 _pooled = threading.local()
+# The most threads that the call in progress may use. See `thread_limit`.
+_limit: ContextVar[int] = ContextVar("limit", default=sys.maxsize)
 
 
 def _in_parallel_worker() -> bool:
@@ -33,6 +40,10 @@ def _in_parallel_worker() -> bool:
 
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` as in scikit-learn, but None means every core that is ours to use."""
+    return min(_wanted_threads(n_jobs), _limit.get())
+
+
+def _wanted_threads(n_jobs: int | None) -> int:
     cores = getattr(_pooled, "cores", None) or joblib.cpu_count()
     if n_jobs is not None:
         return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
@@ -41,6 +52,48 @@ def thread_count(n_jobs: int | None) -> int:
     if allowance.isdecimal():
         return max(1, min(cores, int(allowance)))
     return 1 if _in_parallel_worker() else cores
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Within it, our pools, Arrow's readers and OpenMP use at most `n_jobs` threads each.
+
+    BLAS always gets one. Its threads would contend with ours, and change the order of its sums.
+    """
+    check_n_jobs(n_jobs)
+    most = _limit.get() if n_jobs is None else thread_count(n_jobs)
+    with ExitStack() as stack:
+        stack.callback(_limit.reset, _limit.set(most))
+        for pool in native_pools().lib_controllers:
+            # BLAS has one limit for the process. Undoing only a lowering means that calls which
+            # overlap cannot leave it lowered.
+            before, allowed = pool.num_threads or 1, 1 if pool.user_api == "blas" else most
+            if before > allowed:
+                pool.set_num_threads(allowed)
+                stack.callback(pool.set_num_threads, before)
+        yield
+
+
+def native_pools() -> ThreadpoolController:
+    """The thread pools of the BLAS and OpenMP libraries that are loaded."""
+    return _pools_among(len(sys.modules))
+
+
+@lru_cache(1)
+def _pools_among(_n_modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import can have loaded another library."""
+    return ThreadpoolController()
+
+
+def within_n_jobs(function: Function) -> Function:
+    """The function, under the `thread_limit` of its keyword argument `n_jobs`."""
+
+    @wraps(function)
+    def limited(*arguments: Any, **options: Any) -> Any:
+        with thread_limit(options.get("n_jobs")):
+            return function(*arguments, **options)
+
+    return cast(Function, limited)
 
 
 class Workers:

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.containers import count_rows, take_rows
-from rareclass._core.estimators import configured, parameters_named
+from rareclass._core.estimators import configured, parameters_named, within_own_n_jobs
 from rareclass._core.labels import Labels, read_labels
-from rareclass._core.parameters import check_count, check_n_jobs, check_positive
+from rareclass._core.parameters import check_count, check_positive
 from rareclass._core.threads import Workers
 from rareclass._kernels.herding import herded_subsets
 from rareclass.classifiers.base import TableClassifier
@@ -107,6 +107,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @within_own_n_jobs
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """Herd the subsets, fit the members, and calibrate on three more that hold rows out.
 
@@ -117,7 +118,6 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         if self.subset_ratio is not None:
             check_positive(self.subset_ratio, "subset_ratio")
         check_positive(self.bandwidth, "bandwidth")
-        check_n_jobs(self.n_jobs)
         self.estimator_ = LeanExtraTrees() if self.estimator is None else clone(self.estimator)
         rows, table, params = self._read(X, y, fit_params)
         labels, rng = rows.labels, check_random_state(self.random_state)
@@ -197,6 +197,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
     def _workers(self, n_rows: int) -> Workers:
         return Workers(self.n_jobs if n_rows >= _THREADED_ROWS else 1)
 
+    @within_own_n_jobs
     def predict_proba(self, X: Any) -> Floats:
         """The mean of the members' calibrated probabilities, in the order of `classes_`."""
         check_is_fitted(self)

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from rareclass._core.arrays import Floats
+from rareclass._core.estimators import within_own_n_jobs
 from rareclass._core.labels import read_labels
-from rareclass._core.parameters import check_n_jobs, check_positive, check_share
+from rareclass._core.parameters import check_positive, check_share
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass._kernels.radial import power_law
@@ -79,12 +80,12 @@ class RandomWalkClassifier(TableClassifier):
         self.categorical = categorical
         self.n_jobs = n_jobs
 
+    @within_own_n_jobs
     def fit(self, X: Any, y: Any) -> Self:
         """Walk each class's graph."""
         for name in ("alpha", "beta", "power", "scale"):
             check_positive(getattr(self, name), name)
         check_share(self.alpha, "alpha")
-        check_n_jobs(self.n_jobs)
         table = encode(X, self.standardize, self.ignore, self.categorical, once=False)
         points, labels = table.points(), read_labels(y, len(table), indicators=False)
         record_columns(self, table.table.schema)
@@ -115,6 +116,7 @@ class RandomWalkClassifier(TableClassifier):
         """A row at the centre has no direction, whatever rounding has left of its offset."""
         return 1 / np.where(lengths > self._least_length, lengths, np.inf)
 
+    @within_own_n_jobs
     def _scores(self, X: Any) -> Floats:
         table = read_new_rows(self, X)
         points = Encoded(self._distances, table).points()

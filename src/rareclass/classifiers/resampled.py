@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rareclass._core.arrays import Floats
 from rareclass._core.containers import count_rows
 from rareclass._core.errors import LeftOutWarning, listed, warn
-from rareclass._core.estimators import as_seed, seeded
+from rareclass._core.estimators import as_seed, seeded, within_own_n_jobs
 from rareclass._core.inputs import read_input
 from rareclass._core.labels import read_labels
 from rareclass._core.parameters import check_count
@@ -140,6 +140,7 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         self.categorical = categorical
         self.random_state = random_state
 
+    @within_own_n_jobs
     def fit(
         self,
         X: Any,
@@ -240,6 +241,7 @@ class ResampledClassifier(MetaEstimatorMixin, DecidingClassifier):
         is_plain = may_be_plain and needs.view != "typed" and suits
         return replace(needs, view="plain") if is_plain else needs
 
+    @within_own_n_jobs
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`."""
         check_is_fitted(self, "threshold_")

@@ -125,5 +125,5 @@ def _fit_resample(sampler: Any, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]
     if not is_other_frame or isinstance(sampler, TableSampler):
         return sampler.fit_resample(X, y)
     rows, labels = sampler.fit_resample(frame.to_pandas(), y)
-    arrow = pa.Table.from_pandas(rows, preserve_index=False)
+    arrow = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
     return nw.from_arrow(arrow, backend=frame.implementation).to_native(), labels

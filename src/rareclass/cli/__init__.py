@@ -34,6 +34,23 @@ def _keeping_data_apart(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _within_jobs(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with `--jobs` as a limit from the first reading of a file."""
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        if (jobs := options.get("jobs")) is None:
+            return command(*arguments, **options)
+        if jobs == 1 and "numpy" not in sys.modules:  # BLAS starts its threads as it loads.
+            os.environ["OMP_NUM_THREADS"] = "1"
+        from rareclass._core.threads import thread_limit
+
+        with thread_limit(jobs):
+            return command(*arguments, **options)
+
+    return run
+
+
 def _is_standard_output(path: str) -> bool:
     from rareclass.tables.atomic import open_descriptor
 
@@ -58,7 +75,7 @@ _COMMANDS: list[Callable[..., None]] = [
     methods,
 ]
 for place, command in enumerate(_COMMANDS):
-    app.command(_keeping_data_apart(command), sort_key=place)
+    app.command(_keeping_data_apart(_within_jobs(command)), sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -10,7 +10,7 @@ from scipy.special import betainc
 from rareclass._core.arrays import Integers
 from rareclass._core.inputs import Input, read_input
 from rareclass._core.labels import read_labels, similar_labels
-from rareclass._core.parameters import check_n_jobs
+from rareclass._core.threads import within_n_jobs
 from rareclass._kernels.points import Points
 from rareclass._kernels.sums import steps_per_pair
 from rareclass.diagnosis.findings import Clue, Column, Conflict, Copies, Origin, Types
@@ -33,6 +33,7 @@ _TYPING_STEPS = 1e12  # enough for every positive row of 1,000,000 x 20 with 2% 
 _LEAST_TYPED = 1000  # gives shares to within about 3 points
 
 
+@within_n_jobs
 def diagnose(
     X: Any,
     y: Any,
@@ -82,7 +83,6 @@ def examine(
 
     If the rows are a sample that favours rare classes, `fair` lists those at the true rates.
     """
-    check_n_jobs(n_jobs)
     source = read_input(X)
     table = type_table(source, ignore, categorical, describe=False)
     encoded = encode(table)

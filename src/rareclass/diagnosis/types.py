@@ -8,8 +8,7 @@ import pandas as pd
 
 from rareclass._core.arrays import Floats, Integers
 from rareclass._core.labels import read_labels
-from rareclass._core.parameters import check_n_jobs
-from rareclass._core.threads import Workers
+from rareclass._core.threads import Workers, within_n_jobs
 from rareclass._kernels.neighbours import nearest_others
 from rareclass._kernels.points import Points
 from rareclass.features.encoded import encode
@@ -19,6 +18,7 @@ NEIGHBOURS = 5
 TYPE_BY_ALLIES = np.array([3, 2, 1, 1, 0, 0])
 
 
+@within_n_jobs
 def minority_types(
     X: Any,
     y: Any,
@@ -54,7 +54,6 @@ def minority_types(
     >>> minority_types(X, [1, 0, 0, 0, 0, 0, 0, 1, 1, 1]).to_dict()
     {0: 'outlier', 7: 'borderline', 8: 'borderline', 9: 'borderline'}
     """
-    check_n_jobs(n_jobs)
     points = encode(X, standardize, ignore, categorical).points()
     labels = read_labels(y, len(points))
     if len(points) <= NEIGHBOURS:

@@ -7,13 +7,14 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from rareclass._core.arrays import Floats
-from rareclass._core.parameters import check_n_jobs, check_positive
-from rareclass._core.threads import Workers
+from rareclass._core.parameters import check_positive
+from rareclass._core.threads import Workers, within_n_jobs
 from rareclass._kernels.points import Points, stack
 from rareclass._kernels.radial import gaussian
 from rareclass._kernels.sums import Sources
 
 
+@within_n_jobs
 def mutual_class_potential(
     points: Any, majority: Any, minority: Any, gamma: float, *, n_jobs: int | None = None
 ) -> Floats:
@@ -42,7 +43,6 @@ def mutual_class_potential(
     array([ 0.982,  0.   , -0.982])
     """
     check_positive(gamma, "gamma")
-    check_n_jobs(n_jobs)
     given = {"points": points, "majority": majority, "minority": minority}
     matrices = [_matrix(values, name) for name, values in given.items()]
     widths = [matrix.shape[1] for matrix in matrices]

@@ -8,15 +8,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from rareclass._core.arrays import Floats, Mask
 from rareclass._core.containers import index_of
 from rareclass._core.errors import LeftOutWarning, listed, warn
-from rareclass._core.estimators import as_seed
+from rareclass._core.estimators import as_seed, within_own_n_jobs
 from rareclass._core.inputs import is_dask
 from rareclass._core.labels import read_labels
-from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass.classifiers.base import DecidingClassifier
 from rareclass.evaluation.drift import Finding, check_rows
@@ -117,6 +115,7 @@ class RareClassifier(DecidingClassifier):
         self.ignore = ignore
         self.categorical = categorical
 
+    @within_own_n_jobs
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
     ) -> Self:
@@ -129,7 +128,6 @@ class RareClassifier(DecidingClassifier):
         `X` may be a Dask DataFrame of any size. A large one is fitted on a weighted sample that
         stands for all of its rows, and `sample_indices_` gives their positions.
         """
-        check_n_jobs(self.n_jobs)
         beside, chosen = (
             {"sample_weight": sample_weight, "groups": groups, "time": time},
             self.positive,
@@ -150,8 +148,7 @@ class RareClassifier(DecidingClassifier):
         table = retyped(table, private_schema(table, hidden))
         _report_unused(table.schema)
 
-        # Threads in BLAS would contend with ours, and change the order of its sums.
-        with Workers(self.n_jobs) as workers, threadpool_limits(1, "blas"):
+        with Workers(self.n_jobs) as workers:
             scorer, log_odds = fit_scorer(
                 table, labels, design, as_seed(self.random_state), workers
             )
@@ -184,6 +181,7 @@ class RareClassifier(DecidingClassifier):
         return self
 
     @by_partition
+    @within_own_n_jobs
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities at the true class rates, in the order of `classes_`.
 
@@ -196,6 +194,7 @@ class RareClassifier(DecidingClassifier):
     predict = by_partition(DecidingClassifier.predict)
 
     @by_partition
+    @within_own_n_jobs
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """What each column adds to each row's log odds of the positive class, or of `label`.
 
@@ -222,6 +221,7 @@ class RareClassifier(DecidingClassifier):
                 workers.run("Scoring", lambda rows: score(table.take(rows)), batches)
             )
 
+    @within_own_n_jobs
     def check(self, X: Any) -> list[Finding]:
         """How new rows differ from the training rows, column by column, the broken ones first.
 

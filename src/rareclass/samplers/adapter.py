@@ -58,8 +58,6 @@ class TableAdapter(TableSampler):
     ([['a'], ['b']], [0, 1])
     """
 
-    n_jobs = None
-
     def __init__(
         self,
         sampler: Any,

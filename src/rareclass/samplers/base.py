@@ -11,9 +11,9 @@ from sklearn.utils.validation import validate_data
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
+from rareclass._core.estimators import within_own_n_jobs
 from rareclass._core.inputs import Input, ordinary, read_input, unread_input
 from rareclass._core.labels import Labels, read_labels
-from rareclass._core.parameters import check_n_jobs
 from rareclass._core.threads import Workers
 from rareclass._kernels.points import Points
 from rareclass.features.encoded import Encoded, encode
@@ -28,12 +28,14 @@ class TableSampler(BaseSampler):
     #: Whether the labels alone decide the result.
     is_blind = False
 
+    @within_own_n_jobs
     def fit(self, X: Any, y: Any) -> Self:
         """Check the input and work out the counts. To resample, call `fit_resample`."""
         _, table, labels = self._read(X, y)
         self._targets(table, labels)
         return self
 
+    @within_own_n_jobs
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """Resample `X` and `y`, and return them in the containers that they came in.
 
@@ -44,6 +46,7 @@ class TableSampler(BaseSampler):
         """
         return self._fit_resample(X, y)
 
+    @within_own_n_jobs
     def draw(self, table: Any, labels: Labels) -> tuple[Integers, NewRows]:
         """The rows of an `Encoded` table to keep, and the new ones. If blind, it reads no table."""
         targets = self._targets(table, labels)
@@ -88,7 +91,6 @@ class TableSampler(BaseSampler):
 
     def _targets(self, table: Encoded | None, labels: Labels) -> dict[int, int]:
         self._check_parameters()
-        check_n_jobs(self.n_jobs)
         targets = target_counts(labels, self.sampling_strategy, self.ratio, self._sampling_type)
         classes, grows = labels.classes.tolist(), self._sampling_type == "over-sampling"
         self.sampling_strategy_ = {

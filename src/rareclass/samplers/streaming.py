@@ -6,6 +6,7 @@ from typing import Any, Self
 from sklearn.utils.validation import validate_data
 
 from rareclass._core.arrays import Integers
+from rareclass._core.estimators import within_own_n_jobs
 from rareclass._core.inputs import is_dask
 from rareclass.samplers.base import TableUndersampler
 from rareclass.samplers.counts import refuse_stray_class
@@ -19,6 +20,7 @@ class StreamingUndersampler(TableUndersampler):
     def select_from(self, table: LargeTable, counts: Integers) -> Selection:
         """So many rows of each class."""
 
+    @within_own_n_jobs
     def fit(self, X: Any, y: Any) -> Self:
         """Check the input and work out the counts. To resample, call `fit_resample`."""
         if not is_dask(X):

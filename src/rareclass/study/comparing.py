@@ -6,8 +6,8 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from rareclass._core.estimators import as_seed
-from rareclass._core.parameters import check_n_jobs
 from rareclass._core.progress import progress
+from rareclass._core.threads import within_n_jobs
 from rareclass.study.data import Dataset, Prepared, prepare
 from rareclass.study.evaluate import Outcome
 from rareclass.study.fingerprint import code_version, fingerprint
@@ -19,6 +19,7 @@ from rareclass.study.store import Store, open_store
 from rareclass.tables.atomic import PathLike
 
 
+@within_n_jobs
 def compare(
     X: Any,
     y: Any = None,
@@ -94,7 +95,6 @@ def compare(
     ['none', 'weights', 'threshold', 'rbu']
     >>> model = result.best_estimator().fit(X, y)
     """
-    check_n_jobs(n_jobs)
     rules, metric = find_protocol(protocol), find_metric(metric)
     plan = Plan(
         plan_methods(methods, rules, baselines),

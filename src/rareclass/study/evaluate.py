@@ -5,15 +5,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from threadpoolctl import ThreadpoolController
 
 from rareclass._core.labels import within_folds
+from rareclass._core.threads import native_pools
 from rareclass.classifiers.encoding import Encoding, Source
 from rareclass.classifiers.inspecting import needs_of
 from rareclass.classifiers.learner import Learner
@@ -54,7 +53,7 @@ def evaluate(task: Task, data: Prepared) -> list[Outcome]:
     failures = [Outcome() for _ in task.pairs]
     # One thread, because sums round differently on more, and scores must not depend on the pool.
     with (
-        _thread_pools().limit(limits=1),
+        native_pools().limit(limits=1),
         warnings.catch_warnings(action="ignore"),
         config_context(enable_metadata_routing=False, transform_output=data.transform_output),
         within_folds(),
@@ -62,11 +61,6 @@ def evaluate(task: Task, data: Prepared) -> list[Outcome]:
     ):
         return _Evaluation(task, data).run()
     return failures
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _reason(error: Exception) -> str:

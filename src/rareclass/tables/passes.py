@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, chain
@@ -75,8 +76,9 @@ class Cluster:
 
 
 def _read_ahead(chunks: Iterator[Chunk]) -> Generator[Chunk, None, None]:
+    read = partial(copy_context().run, next, chunks, None)  # under the caller's `thread_limit`
     with ThreadPoolExecutor(1, "rareclass") as pool:
-        coming = pool.submit(next, chunks, None)
+        coming = pool.submit(read)
         while (chunk := coming.result()) is not None:
-            coming = pool.submit(next, chunks, None)
+            coming = pool.submit(read)
             yield chunk

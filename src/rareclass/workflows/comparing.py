@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from rareclass._core.threads import within_n_jobs
 from rareclass.study.comparing import about, compare
 from rareclass.study.data import Dataset
 from rareclass.study.results import Comparison
@@ -23,6 +24,7 @@ class Compared:
     similar_labels: list[tuple[str, str]]  # pairs that may be one class
 
 
+@within_n_jobs
 def compare_files(
     tables: Sequence[Table],
     *,

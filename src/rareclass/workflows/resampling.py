@@ -11,6 +11,7 @@ import numpy as np
 
 from rareclass._core.arrays import Integers
 from rareclass._core.parameters import check_share
+from rareclass._core.threads import within_n_jobs
 from rareclass.samplers.large.selection import Selection
 from rareclass.study.methods import DEFAULT_METHOD, find_method
 from rareclass.tables import Scan, Table
@@ -36,6 +37,7 @@ class Resampled:
     weight_column: str | None = None
 
 
+@within_n_jobs
 def resample_file(
     table: Table | Scan,
     output: str | PathLike[str],

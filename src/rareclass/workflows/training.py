@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rareclass._core.labels import Labels, read_labels
+from rareclass._core.threads import within_n_jobs
 from rareclass.diagnosis.leaks import leak_warnings
 from rareclass.evaluation.folds import Design
 from rareclass.model.classifier import RareClassifier
@@ -104,6 +105,7 @@ class Lesson:
         )
 
 
+@within_n_jobs
 def train_file(
     table: Table | Scan,
     output: PathLike,
