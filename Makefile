@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLAIMS := build/claims.csv --target outcome
 
-.PHONY: example test lint docs wheel
+.PHONY: example test lint docs wheel git-url
 
 example: .venv/installed-package
 	mkdir -p build
@@ -25,7 +25,10 @@ docs: .venv/installed-docs
 
 wheel: .venv/installed-dev
 	$(BIN)/uv build --quiet --clear --out-dir dist
-	.ci/check-install dist/*.whl
+	.ci/check-install newest dist/*.whl
+
+git-url: .venv/installed-dev
+	.ci/check-install lowest "git+file://$(CURDIR)@$$(git rev-parse HEAD)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
