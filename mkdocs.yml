@@ -9,34 +9,47 @@ theme:
   features: [content.code.copy, navigation.footer, navigation.sections]
 
 nav:
-  - Start: index.md
-  - choosing.md
-  - imbalanced-learn.md
-  - Guide:
-      - command.md
+  - index.md
+  - Worked examples:
+      - Fraud and a review budget: examples/fraud.md
+      - A clinical model: examples/clinical.md
+      - Comparing resamplers: examples/resamplers.md
+  - Build and use a model:
+      - train.md
+      - thresholds.md
+      - predict.md
+      - reasons.md
+  - Check the data or a model:
       - diagnose.md
-      - compare.md
-      - decisions.md
       - evaluate.md
       - figures.md
-      - reasons.md
-      - files.md
-      - large-tables.md
-      - tables.md
+  - Improve a pipeline:
+      - decisions.md
+      - imbalanced-learn.md
+  - Resample and compare:
+      - choosing.md
+      - resample.md
+      - compare.md
+      - statistics.md
       - plots.md
-      - Statistics: statistics.md
+  - Bring your data:
+      - files.md
+      - tables.md
+      - large-tables.md
       - cluster.md
-  - Algorithms:
+  - Understand a method:
       - model.md
       - herding.md
       - radial.md
       - random-walk.md
-  - Evidence:
+  - See the evidence:
+      - performance.md
       - paper-rbu.md
       - paper-irwm.md
-      - performance.md
   - Reference:
+      - command.md
       - api.md
+      - terms.md
       - architecture.md
 
 validation:

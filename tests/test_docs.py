@@ -1,4 +1,7 @@
-"""The manual's examples run, its links lead somewhere, and its reference is complete."""
+"""The manual's examples run, its links lead somewhere, and its reference is complete.
+
+The worked examples have their own tests, in test_examples.py.
+"""
 
 import ast
 import re
@@ -74,7 +77,6 @@ def test_every_option_is_described(command):
     text = "".join(
         each for each in sections if each.startswith(("Shared", f"`{command}`", *borrowed))
     )
-    text += PAGES[ROOT / "docs/evaluate.md"] * (command == "evaluate")
     arguments = app[command].assemble_argument_collection()
     options = {each.name for each in arguments if each.show and each.name.startswith("--")}
     assert "--sheet" in options
@@ -101,8 +103,8 @@ def test_the_papers_import_public_names_only(script):
 def test_links_lead_to_pages_and_headings():
     links = [
         (page.parent / path, anchor)
-        for page, text in PAGES.items()
-        for path, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", text)
+        for page in [*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("docs/examples/*.md")]
+        for path, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", page.read_text("utf-8"))
     ]
     assert links
     for target, anchor in links:
