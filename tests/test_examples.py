@@ -95,6 +95,7 @@ def test_the_clinical_model_is_sensitive_and_calibrated(follow):
         (each.n_rows, each.n_positive) for each in validation.subgroups.values() if each.is_rough
     ]
     assert rough == [(24, 1)]
+    assert validation.subgroups["M"].metrics["calibration_slope"].value > 1
     alone, with_model = (names[name].metrics["roc_auc"] for name in ("alone", "with_model"))
     assert alone.low < with_model.value < alone.high
     assert Path("validation.html").stat().st_size
