@@ -28,16 +28,24 @@ def test_a_leaf_holds_the_class_shares_of_rows_that_nothing_tells_apart(
     )
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, lambda X: sparse.csr_array(X * (abs(X) > 1))])
-def test_trees_are_as_large_and_as_good_as_scikit_learns(wrap):
+def test_trees_are_as_large_and_as_good_as_scikit_learns():
     (X, y), (new, truth) = blobs((900, 300), width=9), blobs((3000, 1000), width=9, seed=1)
     X[:, 4:], new[:, 4:] = X[:, 4:] - y[:, None], new[:, 4:] - truth[:, None]  # noise
-    X, new = wrap(X), wrap(new)
     ours = LeanExtraTrees(60, 0).fit(X, y)
     theirs = ExtraTreesClassifier(60, random_state=0).fit(X, y)
     sizes = [len(each.nodes) for each in ours.trees_], [each.tree_.node_count for each in theirs]
     np.testing.assert_allclose(*np.mean(sizes, axis=1), rtol=0.04)
     errors = [brier_score_loss(truth, each.predict_proba(new)[:, 1]) for each in (ours, theirs)]
+    np.testing.assert_allclose(*errors, rtol=0.03)
+
+
+def test_sparse_rows_give_trees_as_large_and_as_good_as_dense_ones():
+    (X, y), (new, truth) = blobs((900, 300), width=9), blobs((3000, 1000), width=9, seed=1)
+    X, new = X * (abs(X) > 1), new * (abs(new) > 1)
+    models = [LeanExtraTrees(60, 0).fit(each, y) for each in (X, sparse.csr_array(X))]
+    sizes = [[len(tree.nodes) for tree in each.trees_] for each in models]
+    np.testing.assert_allclose(*np.mean(sizes, axis=1), rtol=0.03)
+    errors = [brier_score_loss(truth, each.predict_proba(new)[:, 1]) for each in models]
     np.testing.assert_allclose(*errors, rtol=0.03)
 
 
@@ -63,3 +71,10 @@ def test_both_descents_reach_the_leaves_of_a_plain_one(n_rows):
     np.testing.assert_allclose(mean_shares(trees, new), expected)
     np.testing.assert_allclose(mean_shares(trees, sparse.csr_array(new)), expected)
     np.testing.assert_allclose(mean_shares_by_column(trees, sparse.csc_array(new)), expected)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_shrinkage_halves_a_split_of_that_share_of_the_rows(wrap):
+    X, y = wrap(np.repeat([[0.0], [1.0]], [6, 2], axis=0)), np.repeat([0, 1], [6, 2])
+    shares = LeanExtraTrees(1, 0, shrinkage=1.0).fit(X, y).predict_proba(X)[:, 1]
+    np.testing.assert_allclose(shares, (y + y.mean()) / 2)

@@ -12,7 +12,6 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from rareclass._core.progress import announce
-from rareclass._core.threads import Result, Task
 from rareclass._core.versions import code_digest
 
 try:
@@ -51,13 +50,13 @@ def _run(plugin: str, task: Any) -> Any:
     return distributed.get_worker().plugins[plugin].function(task)
 
 
-def on_cluster(
+def on_cluster[Task, Result](
     scheduler: Any,
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     *,
     in_order: bool = True,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`scheduler` is an address or a client. A task runs again if its worker dies.
 
     This is not joblib's Dask backend, which never returns if the cluster gives up on a task, and

@@ -1,5 +1,6 @@
 """Seeds, threads and other parameters of estimators."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from numbers import Integral
@@ -8,7 +9,7 @@ from typing import Any, cast
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from rareclass._core.threads import Function, thread_limit
+from rareclass._core.threads import thread_limit
 
 
 def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -18,7 +19,7 @@ def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
     }
 
 
-def within_own_n_jobs(method: Function) -> Function:
+def within_own_n_jobs[Function: Callable[..., Any]](method: Function) -> Function:
     """The method, under the `thread_limit` of its estimator's `n_jobs`."""
 
     @wraps(method)

@@ -46,7 +46,7 @@ class Labels:
             return self.code_of(label, "positive")
         return len(self.counts) - 1 - int(self.counts[::-1].argmin())
 
-    def take(self, rows: Integers) -> "Labels":
+    def take(self, rows: Integers) -> Labels:
         codes = self.codes[rows]
         return Labels(self.classes, codes, np.bincount(codes, minlength=len(self.classes)))
 

@@ -10,17 +10,13 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cached_property, lru_cache, wraps
 from itertools import chain, islice
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from rareclass._core.parameters import check_n_jobs
 from rareclass._core.progress import progress
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A pool shares the cores among its threads, so that pools within them add none.
 _pooled = threading.local()
@@ -33,7 +29,7 @@ def _in_parallel_worker() -> bool:
         return True
     try:
         sys.modules["distributed"].get_worker()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return False
     return True
 
@@ -85,7 +81,7 @@ def _pools_among(_n_modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def within_n_jobs(function: Function) -> Function:
+def within_n_jobs[Function: Callable[..., Any]](function: Function) -> Function:
     """The function, under the `thread_limit` of its keyword argument `n_jobs`."""
 
     @wraps(function)
@@ -112,7 +108,9 @@ class Workers:
     def count(self) -> int:
         return min(cores := thread_count(self._n_jobs), self._most or cores)
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
         coming = iter(tasks)
         first = list(islice(coming, 2))
         is_serial, coming = len(first) < 2 or self.count == 1, chain(iter(first), coming)
@@ -131,7 +129,7 @@ class Workers:
         while pending:
             yield pending.popleft().result()
 
-    def run(
+    def run[Task, Result](
         self, description: str, function: Callable[[Task], Result], tasks: Sequence[Task]
     ) -> list[Result]:
         """All results of `map`, under a progress bar that counts tasks."""

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -20,7 +20,6 @@ from rareclass._core.progress import announce
 if numba.config.DISABLE_JIT:
     raise ImportError("rareclass's kernels cannot run uncompiled. Unset NUMBA_DISABLE_JIT.")
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there are no reference counts, which threads would contend for.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -48,7 +47,7 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
     # Numba checks only a function's own file for changes, not the files of what it inlines.
     function.__qualname__ += f"_{_DIGEST}"
@@ -58,7 +57,7 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls."""
     return cast(Function, numba.njit(**_INLINE_OPTIONS)(function))
 

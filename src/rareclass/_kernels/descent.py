@@ -23,7 +23,7 @@ class Tree(NamedTuple):
     shares: Floats  # of the classes, by a leaf's outcome. While it grows, by node
 
     @classmethod
-    def of_leaves(cls, n_nodes: int, n_classes: int) -> "Tree":
+    def of_leaves(cls, n_nodes: int, n_classes: int) -> Tree:
         nodes = np.zeros(n_nodes, _NODE)
         nodes["threshold"], nodes["left"] = np.inf, np.arange(n_nodes)
         return cls(nodes, np.empty((n_nodes, n_classes)))
@@ -32,12 +32,29 @@ class Tree(NamedTuple):
     def split_features(self) -> np.ndarray:
         return self.nodes["feature"][self.nodes["left"] != np.arange(len(self.nodes))]
 
-    def finished(self, n_nodes: int) -> "Tree":
-        """Its first nodes. Nearly all leaves are pure, and those of one class share an outcome."""
+    def finished(self, n_nodes: int, shrinkage: float = 0.0) -> Tree:
+        """Its first nodes. Pure leaves of one class share an outcome.
+
+        While it grows, a node's `outcome` is its number of rows. A split of `shrinkage` rows then
+        counts half (hierarchical shrinkage; Agarwal and others, 2022).
+        """
         nodes, n_classes = self.nodes[:n_nodes].copy(), self.shares.shape[1]
+        if shrinkage:
+            _shrink(nodes, self.shares[:n_nodes].copy(), shrinkage, self.shares)
         _number_outcomes(nodes, self.shares)
-        mixed = self.shares[np.flatnonzero(nodes["outcome"] >= n_classes)]
+        is_leaf = nodes["left"] == np.arange(n_nodes)
+        mixed = self.shares[np.flatnonzero(is_leaf & (nodes["outcome"] >= n_classes))]
         return Tree(nodes, np.concatenate([np.eye(n_classes), mixed]))
+
+
+@compiled
+def _shrink(nodes: np.ndarray, plain: Floats, shrinkage: float, shares: Floats) -> None:
+    for place in range(len(nodes)):
+        left, trust = nodes[place].left, nodes[place].outcome / (nodes[place].outcome + shrinkage)
+        for child in range(left, left + 2 * (left != place)):
+            for code in range(shares.shape[1]):
+                step = plain[child, code] - plain[place, code]
+                shares[child, code] = shares[place, code] + trust * step
 
 
 @compiled

@@ -18,21 +18,14 @@ class _Scratch(NamedTuple):
     left: Floats  # (2, n_classes): rows to the left of the best split, and of the one on trial
 
 
-def extra_tree(
-    columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64, n_tries: int | None = None
-) -> Tree:
-    """`columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`.
-
-    By default, each node tries as many splits as the root of the number of features.
-    """
-    tree, n_nodes = grown_tree(columns, codes, n_classes, key, n_tries)
-    return tree.finished(n_nodes)
-
-
 def grown_tree(
     columns: np.ndarray, codes: Integers, n_classes: int, key: np.uint64, n_tries: int | None = None
 ) -> tuple[Tree, int]:
-    """`extra_tree` while it still has the shares of every node, and its number of nodes."""
+    """A tree that is yet to be `finished`, and its number of nodes.
+
+    `columns` is float32, of shape (n_features, n_rows). Rows are in order of their `codes`. By
+    default, each node tries as many splits as the root of the number of features.
+    """
     width, n_rows = columns.shape
     tree = Tree.of_leaves(2 * n_rows, n_classes)
     tree.shares[0] = np.bincount(codes, minlength=n_classes)
@@ -90,6 +83,7 @@ def _grow(
             size += 2
         for code in range(n_classes):
             tree.shares[node, code] /= stop - start
+        tree.nodes[node].outcome = stop - start
     return size
 
 

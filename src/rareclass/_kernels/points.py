@@ -32,15 +32,15 @@ class Points:
     def is_sparse(self) -> bool:
         return sparse.issparse(self.values)
 
-    def take(self, rows: Integers) -> "Points":
+    def take(self, rows: Integers) -> Points:
         values = self.values[rows] if self.is_sparse else self.values.take(rows, axis=0)
         return Points(values, self.n_numeric)
 
-    def part(self, start: int, stop: int) -> "Points":
+    def part(self, start: int, stop: int) -> Points:
         """Consecutive rows, as a slice gives them: dense ones are not copied."""
         return Points(self.values[start:stop], self.n_numeric)
 
-    def moved(self, shifts: Any) -> "Points":
+    def moved(self, shifts: Any) -> Points:
         """Each row plus its row of `shifts`, a CSR array over the leading numeric columns."""
         shifts = sparse.csr_array((shifts.data, shifts.indices, shifts.indptr), self.values.shape)
         return Points(

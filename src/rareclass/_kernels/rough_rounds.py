@@ -128,7 +128,9 @@ class RoughRounds(Rounds):
             for sources, weights in ((self._exact_tiles, self.slots.counts), self._opposing)
             for start, stop in spans(len(sources), steps)
         ]
-        sums = self._workers.map(lambda task: all_pair_sums(tiles, *task, *summing), tasks)
+        sums = self._workers.map(
+            lambda task: all_pair_sums(tiles, task[0], task[1], *summing), tasks
+        )
         return sum(sums, np.zeros(len(tiles) * LANES))[: len(rows)]
 
     def _pack_away_dead(self) -> None:

@@ -16,7 +16,7 @@ class Dense(NamedTuple):
     def cell(self, row: int, column: int) -> float:
         return self.values[row, column]
 
-    def distance(self, row: int, others: "Dense", other: int) -> float:
+    def distance(self, row: int, others: Dense, other: int) -> float:
         """Squared, to row `other` of `others`."""
         squared = 0.0
         for column in range(self.values.shape[1]):
@@ -44,7 +44,7 @@ class Compressed(NamedTuple):
                 high = middle
         return 0.0
 
-    def distance(self, row: int, others: "Compressed", other: int) -> float:
+    def distance(self, row: int, others: Compressed, other: int) -> float:
         i, own_stop = self.starts[row], self.starts[row + 1]
         j, other_stop = others.starts[other], others.starts[other + 1]
         squared = 0.0

@@ -29,10 +29,10 @@ class Slots:
         """The copies that each slot has left."""
         return (self.copies.end - self.copies.next).astype(float)
 
-    def living(self) -> "Slots":
+    def living(self) -> Slots:
         return self.take(np.flatnonzero(self.potential > -np.inf))
 
-    def take(self, slots: Integers) -> "Slots":
+    def take(self, slots: Integers) -> Slots:
         ranks, *by_slot = self.copies
         copies = Copies(ranks, *(array[slots] for array in by_slot))
         return Slots(self.rows[slots], self.potential[slots], copies, self.falls[slots])

@@ -22,7 +22,7 @@ class SparseRows(NamedTuple):
     codes: Integers
 
     @classmethod
-    def of(cls, matrix: Any, codes: Integers) -> "SparseRows":
+    def of(cls, matrix: Any, codes: Integers) -> SparseRows:
         used = np.union1d(matrix.indices, [0])
         narrow = matrix[:, used].sorted_indices()
         return cls(compressed(narrow), compressed(narrow.tocsc()), used, codes)
@@ -39,7 +39,10 @@ class _Scratch(NamedTuple):
     spans: Integers  # (n_nodes, 2): where each node's run starts and stops
 
 
-def sparse_extra_tree(data: SparseRows, n_classes: int, n_tries: int, key: np.uint64) -> Tree:
+def grown_sparse_tree(
+    data: SparseRows, n_classes: int, key: np.uint64, n_tries: int
+) -> tuple[Tree, int]:
+    """As `grown_tree`."""
     n_rows, width = len(data.codes), len(data.used)
     tree = Tree.of_leaves(2 * n_rows, n_classes)
     tree.shares[0] = np.bincount(data.codes, minlength=n_classes)
@@ -53,7 +56,7 @@ def sparse_extra_tree(data: SparseRows, n_classes: int, n_tries: int, key: np.ui
         np.empty((2, n_classes)),
         np.tile([0, n_rows], (2 * n_rows, 1)),
     )
-    return tree.finished(_grow(data, n_tries, key, scratch, tree))
+    return tree, _grow(data, n_tries, key, scratch, tree)
 
 
 @compiled
@@ -99,7 +102,7 @@ def _grow(data: SparseRows, n_tries: int, state: np.uint64, scratch: _Scratch, t
             tree.nodes[node].left, size = size, size + 2
         for code in range(len(counts)):
             counts[code] /= stop - start
-        node += 1
+        tree.nodes[node].outcome, node = stop - start, node + 1
     return size
 
 
@@ -124,12 +127,11 @@ def _gather(
 ) -> int:
     """List the node's rows that have a value in this feature, and return their number."""
     column, held, values, count = data.by_column, scratch.held[trial], scratch.values[trial], 0
-    first, last = column.starts[feature], column.starts[feature + 1]
+    by_row, first, last = data.by_row, column.starts[feature], column.starts[feature + 1]
     if (stop - start) * _LOOKUP_STEPS < last - first:
         for row in scratch.rows[start:stop]:
-            if value := data.by_row.cell(row, feature):
-                held[count], values[count] = row, value
-                count += 1
+            held[count], values[count] = row, by_row.cell(row, feature)
+            count += values[count] != 0
         return count
     for entry in range(first, last):
         row = column.indices[entry]
@@ -206,9 +208,9 @@ def _add_by_column(
         if node.left != at:
             here, turned = zero_ends[at], zero_ends[node.left + (node.threshold >= 0)]
             for entry in range(columns.starts[node.feature], columns.starts[node.feature + 1]):
-                row = np.uint64(columns.indices[entry])
-                if ends[row] == here and _leaves_zero(columns.data[entry], node.threshold):
-                    ends[row] = turned
+                holder = np.uint64(columns.indices[entry])
+                if ends[holder] == here and _leaves_zero(columns.data[entry], node.threshold):
+                    ends[holder] = turned
     for row in range(len(ends)):
         for code in range(sums.shape[1]):
             sums[row, code] += tree.shares[tree.nodes[ends[row]].outcome, code]

@@ -90,7 +90,7 @@ class Sources:
         """The same at the sources themselves, each without its own term."""
         return self._sums(self.points, weights, own=True)
 
-    def sums_from(self, others: "Sources", weights: Floats) -> Floats:
+    def sums_from(self, others: Sources, weights: Floats) -> Floats:
         """`others.sums_at` these sources. Far fewer others are the quicker side to search from."""
         share = self.searched_share(others.points)
         if not (4 * len(others.points) < len(self.points) and self._are_mostly_apart(share)):

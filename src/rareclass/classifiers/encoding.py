@@ -25,7 +25,7 @@ class Source:
     given: Any = None
     is_final: bool = False  # whether classifiers take `given`, and not a view of `table`
     standardize: bool = True  # in the distances that samplers get
-    encoded: dict["Encoding", Any] = field(default_factory=dict, repr=False)
+    encoded: dict[Encoding, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "given", ordinary(self.given))
@@ -34,7 +34,7 @@ class Source:
     def distances(self) -> Distances:
         return Distances(self.table, self.standardize)
 
-    def take(self, rows: Integers) -> "Source":
+    def take(self, rows: Integers) -> Source:
         table = None if self.table is None else self.table.take(rows)
         given = None if self.given is None else take_rows(self.given, rows)
         return Source(table, given, self.is_final, self.standardize)
@@ -52,7 +52,7 @@ class Encoding:
     kept: list[int] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, source: Source, needs: Needs, dropped: Any = None) -> "Encoding":
+    def fit(cls, source: Source, needs: Needs, dropped: Any = None) -> Encoding:
         if needs.view != "given":
             view = None if needs.view == "typed" else fit_view(source.table, needs)
             return cls(needs, source.table.schema, view)

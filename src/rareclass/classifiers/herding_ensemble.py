@@ -36,6 +36,8 @@ from rareclass.features.encoded import Encoded, encode
 from rareclass.features.needs import Needs
 from rareclass.features.reading import record_columns
 
+# Nearly random trees suit small, smooth tables, and greedy ones suit tables with idle columns.
+_TREES: dict[str, Any] = {"efforts": (0.5, 1, 2, 4, 8), "shrinkage": 0.002}
 _FOLDS = 3
 _HELD_OUT_ROWS = 3000  # of each class, in each fold
 _THREADED_ROWS = 2000  # with fewer, members spend their time in Python, and threads only contend
@@ -118,7 +120,9 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
         if self.subset_ratio is not None:
             check_positive(self.subset_ratio, "subset_ratio")
         check_positive(self.bandwidth, "bandwidth")
-        self.estimator_ = LeanExtraTrees() if self.estimator is None else clone(self.estimator)
+        self.estimator_ = (
+            LeanExtraTrees(**_TREES) if self.estimator is None else clone(self.estimator)
+        )
         rows, table, params = self._read(X, y, fit_params)
         labels, rng = rows.labels, check_random_state(self.random_state)
         by_class = [

@@ -43,11 +43,11 @@ class Rows:
     def features(self, encoding: Encoding) -> Any:
         return self._select(encoding.of(self.source))
 
-    def take(self, rows: Integers) -> "Rows":
+    def take(self, rows: Integers) -> Rows:
         positions = rows if self.positions is None else self.positions[rows]
         return Rows(self.source, self.labels.take(rows), self.design.take(rows), positions)
 
-    def resampled(self, sampler: Any) -> "Rows":
+    def resampled(self, sampler: Any) -> Rows:
         """Weights follow their rows, and a new row takes its seed's. Groups and time are gone."""
         is_ours = isinstance(sampler, TableSampler) and not names_columns(sampler)
         rows = self._drawn_by_ours(sampler) if is_ours else self._drawn_by_another(sampler)
@@ -66,7 +66,7 @@ class Rows:
     def _select(self, container: Any) -> Any:
         return container if self.positions is None else take_rows(container, self.positions)
 
-    def _drawn_by_ours(self, sampler: TableSampler) -> "Rows":
+    def _drawn_by_ours(self, sampler: TableSampler) -> Rows:
         kept, new = sampler.draw(None if sampler.is_blind else self.encoded, self.labels)
         if new.shifts is None or not len(new.seeds):
             return self.take(np.append(kept, new.seeds))
@@ -76,7 +76,7 @@ class Rows:
             given = assemble(given, read_input(given), self.encoded, kept, new)[0]
         return self._made(Source(new.typed(self.encoded, kept), given), np.append(kept, new.seeds))
 
-    def _drawn_by_another(self, sampler: Any) -> "Rows":
+    def _drawn_by_another(self, sampler: Any) -> Rows:
         table, given = self.source.table, self.source.given
         gets_table = self.source.is_final or (given is not None and _reads_text(sampler, table))
         X = self._select(given) if gets_table else self.encoded.matrix()
@@ -100,7 +100,7 @@ class Rows:
         new = NewRows.at(new_X, seeds, self.encoded)
         return self._made(Source(new.typed(self.encoded, seeds[:0], rounds=False)), seeds)
 
-    def _made(self, source: Source, seeds: Integers) -> "Rows":
+    def _made(self, source: Source, seeds: Integers) -> Rows:
         return Rows(source, self.labels.take(seeds), self.design.take(seeds))
 
 

@@ -81,7 +81,7 @@ class Reading:
     sheet: str | None = None
     no_header: bool = False
 
-    def read(self, path: Path | Sequence[Path], target: str | Sequence[str] | None) -> "Table":
+    def read(self, path: Path | Sequence[Path], target: str | Sequence[str] | None) -> Table:
         from rareclass.tables import read_table
 
         return read_table(path, target=target, **self._options())
@@ -91,7 +91,7 @@ class Reading:
         path: Path | Sequence[Path],
         target: str | Sequence[str] | None,
         scheduler: str | None = None,
-    ) -> "Scan":
+    ) -> Scan:
         from rareclass.tables import scan_table
 
         return scan_table(path, target=target, scheduler=scheduler, **self._options())
@@ -100,7 +100,7 @@ class Reading:
         options = dict(vars(self))
         return {"header": not options.pop("no_header"), **options}
 
-    def read_new_rows(self, path: Sequence[Path], known: "Scan", target: str | None) -> "Scan":
+    def read_new_rows(self, path: Sequence[Path], known: Scan, target: str | None) -> Scan:
         """Rows with the columns of `known`, whose target they may lack."""
         new = self.scan(path, known.names)
         is_shorter = self.no_header and len(new.names) < len(known.names)

@@ -71,7 +71,7 @@ def resample(
     _report(result, output)
 
 
-def _report(result: "Resampled", output: str) -> None:
+def _report(result: Resampled, output: str) -> None:
     from rareclass.cli.printing import note_similar_labels, print_table, say
 
     counts = [(label, count, result.after[label]) for label, count in result.before.items()]

@@ -22,7 +22,7 @@ class Section:
     @classmethod
     def cut(
         cls, title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]], most: int
-    ) -> "Section":
+    ) -> Section:
         """A section with at most `most` rows, which says so if there were more."""
         if len(rows) > most:
             note += f" These are {most:,} of {len(rows):,}."

@@ -57,7 +57,7 @@ class Calibration:
         return expit(margins * [-1, 1]) if scores.ndim == 1 else softmax(margins, axis=1)
 
     @classmethod
-    def from_rates(cls, factors: Floats) -> "Calibration":
+    def from_rates(cls, factors: Floats) -> Calibration:
         """For a model that saw one row in so many of each class, and has no held-out scores."""
         offsets = np.log(factors if len(factors) > 2 else factors[1:] / factors[0])
         return cls(TREE_SOFTENING, np.eye(len(offsets)), offsets)

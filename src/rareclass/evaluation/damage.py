@@ -135,7 +135,7 @@ class _Move:
     is_tail: bool  # all lie in training's highest or lowest twentieth, or beyond
 
     @classmethod
-    def of(cls, column: Column, new: Numbers) -> "_Move":
+    def of(cls, column: Column, new: Numbers) -> _Move:
         n_values, known = new.count - new.zeros, np.log10(column.magnitudes)
         old, now = np.interp(_SHAPE, QUANTILES, known), new.log_magnitudes(column, _SHAPE)
         shift, spread = float(np.median(now - old)), old[-1] - old[0]
@@ -168,7 +168,7 @@ class _Move:
         """Drift often doubles a column, so a small factor must also carry it out of its bulk."""
         is_apart = not (self.is_tail or self.known[1] <= self.median <= self.known[-2])
         is_conversion = abs(abs(self.shift) - _CONVERSIONS).min() <= STEP + self.noise
-        return self._shows_shape and (self._is_decimal or (is_conversion and is_apart))
+        return self._shows_shape and (self._is_decimal or bool(is_conversion and is_apart))
 
     @property
     def _shows_shape(self) -> bool:

@@ -34,23 +34,23 @@ class Design:
     others: dict[str, Any] = field(default_factory=dict)  # fit parameters with a value a row
 
     @classmethod
-    def read(cls, n_rows: int, sample_weight: Any, groups: Any, time: Any) -> "Design":
+    def read(cls, n_rows: int, sample_weight: Any, groups: Any, time: Any) -> Design:
         return cls(
             None if sample_weight is None else _read_weights(sample_weight, n_rows),
             None if groups is None else _read_groups(read_beside(groups, n_rows, "groups")),
             None if time is None else _read_time(read_beside(time, n_rows, "time")),
         )
 
-    def take(self, rows: Integers) -> "Design":
+    def take(self, rows: Integers) -> Design:
         arrays: tuple[Any, ...] = (self.weights, self.groups, self.time)
         weights, groups, time = (None if each is None else each[rows] for each in arrays)
         others = {key: take_rows(each, rows) for key, each in self.others.items()}
         return Design(weights, groups, time, others)
 
-    def reweighted(self, factors: Floats) -> "Design":
+    def reweighted(self, factors: Floats) -> Design:
         return replace(self, weights=factors if self.weights is None else factors * self.weights)
 
-    def linked(self, groups: Integers | None) -> "Design":
+    def linked(self, groups: Integers | None) -> Design:
         """With these groups kept together as well as its own."""
         if groups is None or self.groups is None:
             return self if groups is None else replace(self, groups=groups)
@@ -75,7 +75,7 @@ def _read_weights(values: Any, n_rows: int) -> Floats:
     name = getattr(values, "name", None) or "sample_weight"
     try:
         weights = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"Weights must be numbers, unlike those of {name!r}.") from None
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")

@@ -46,7 +46,7 @@ class Scored:
             return int(np.count_nonzero(is_counted))
         return round(float(self.stands_for @ is_counted))
 
-    def pooled(self, cells: Integers) -> "Scored":
+    def pooled(self, cells: Integers) -> Scored:
         """One entry for each class in each cell, with its mean score. Groups cannot be pooled."""
         keys = 2 * cells + self.is_positive
         totals = _sums(keys, self.weights)
@@ -58,7 +58,7 @@ class Scored:
         )
 
     @cached_property
-    def ranked(self) -> "Scored":
+    def ranked(self) -> Scored:
         """Fewer entries with the same ranking metrics, where the rows are plain.
 
         The other rows between two positive scores all rank alike, so they can be counted. Sorting
@@ -85,7 +85,7 @@ class Scored:
         weights = self.weights * among
         if not (total := weights.sum()):
             return Estimate(np.nan, 0.0, 1.0)
-        value = weights @ is_hit / total
+        value = float(weights @ is_hit / total)
         return self._bounded(value, weights * (is_hit - value) / total, weights)
 
     def mean(self, values: Floats) -> Estimate:

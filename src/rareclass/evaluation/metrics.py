@@ -45,7 +45,7 @@ class Ranking(NamedTuple):
     false_alarms: Floats
 
     @classmethod
-    def of(cls, is_positive: np.ndarray, scores: Floats, weights: Any = None) -> "Ranking":
+    def of(cls, is_positive: np.ndarray, scores: Floats, weights: Any = None) -> Ranking:
         order = np.argsort(-scores)
         if weights is not None:
             order = order[weights[order] > 0]

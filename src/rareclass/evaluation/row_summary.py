@@ -45,7 +45,7 @@ class Numbers:
         sizes = within(10 ** _size_limits(column)) - zeros
         return cls(len(ordered), low, high, zeros, strays, below, up_to, sizes)
 
-    def __add__(self, other: "Numbers") -> "Numbers":
+    def __add__(self, other: Numbers) -> Numbers:
         return Numbers(
             self.count + other.count,
             min(self.low, other.low),
@@ -97,7 +97,7 @@ class RowSummary:
         gaps |= {at: count_blank(texts) for at, texts in table.texts.items()}
         return cls(len(table), gaps, numbers, levels)
 
-    def __add__(self, other: "RowSummary") -> "RowSummary":
+    def __add__(self, other: RowSummary) -> RowSummary:
         return RowSummary(
             self.n_rows + other.n_rows,
             {at: own + other.gaps[at] for at, own in self.gaps.items()},

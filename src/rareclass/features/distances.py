@@ -40,7 +40,7 @@ class Distances:
             n_stored = np.bincount(table.numbers.indices, minlength=table.numbers.shape[1])
             self._used = np.flatnonzero(n_stored)
             is_thin = n_stored.sum() < _FULL * len(self._used) * len(table)
-            self._keeps_sparse = len(self._used) > _NARROW and is_thin
+            self._keeps_sparse = len(self._used) > _NARROW and bool(is_thin)
         numbers = self.numbers(table)
         if (has_missing := scaling.has_missing(numbers)) or not once:
             self._medians = scaling.medians(numbers)

@@ -66,7 +66,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.categorical = categorical
 
     @classmethod
-    def around(cls, name: str, view: View, schema: Schema) -> "TableEncoder":
+    def around(cls, name: str, view: View, schema: Schema) -> TableEncoder:
         """The public face of a view that a classifier has fitted."""
         return cls(view=name).set_output(transform="default")._adopt(view, schema)
 

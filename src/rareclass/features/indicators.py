@@ -56,7 +56,7 @@ def _commonest(counts: Integers, most: int | None) -> np.ndarray:
 def with_indicators(
     blocks: Iterable[Floats],
     n_numbers: int,
-    codes: Sequence[Integers],
+    codes: Sequence[np.ndarray],
     n_levels: Sequence[int],
     n_rows: int,
     dtype: type = np.float64,

@@ -29,7 +29,7 @@ class Fences:
     spread: Floats
 
     @classmethod
-    def learn(cls, numbers: Floats) -> "Fences":
+    def learn(cls, numbers: Floats) -> Fences:
         """From the 10th and 90th percentiles of the distinct values, so that it does not matter
         how often a code such as 9999999 is used."""
         low, high = np.zeros((2, numbers.shape[1]))

@@ -71,7 +71,7 @@ class Scaling:
     high: Floats
 
     @classmethod
-    def learn(cls, numbers: Any, standardize: bool) -> "Scaling":
+    def learn(cls, numbers: Any, standardize: bool) -> Scaling:
         moments = _sparse_moments if sparse.issparse(numbers) else _dense_moments
         centre, scale, low, high = moments(numbers)
         if not standardize:

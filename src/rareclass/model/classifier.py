@@ -252,7 +252,7 @@ class RareClassifier(DecidingClassifier):
         return SavedModel(self.schema_, self._scorer, decisions, metadata, shares)
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> "RareClassifier":
+    def from_saved(cls, saved: SavedModel) -> RareClassifier:
         labels = saved.decisions.classes
         classes = np.array(labels, dtype=object if isinstance(labels[0], str) else None)
         model = cls(**asdict(saved.decisions.goal), positive=labels[saved.decisions.positive])

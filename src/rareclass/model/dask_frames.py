@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from rareclass.model.reading import read_training
 from rareclass.schema import TypedTable, apply_schema
 from rareclass.schema.describing import described_by
 from rareclass.tables.memory import is_large
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def read_dask_training(
@@ -53,7 +51,7 @@ def read_dask_training(
     return (typed, design, hidden), labels.take(kept), positions, positive
 
 
-def by_partition(method: Method) -> Method:
+def by_partition[Method: Callable[..., Any]](method: Method) -> Method:
     """Given a Dask DataFrame, the method returns a lazy Dask array or frame."""
 
     @wraps(method)

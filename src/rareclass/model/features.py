@@ -18,7 +18,7 @@ class Inputs:
     bins: Bytes  # (n_features, n_rows): the numbers, then the features of the categories
     codes: list[Integers]  # for each category
 
-    def take(self, rows: Integers) -> "Inputs":
+    def take(self, rows: Integers) -> Inputs:
         return Inputs(self.bins.take(rows, axis=1), [each[rows] for each in self.codes])
 
 

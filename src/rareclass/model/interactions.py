@@ -29,7 +29,7 @@ class Residuals:
     hessians: Floats
 
     @classmethod
-    def of(cls, sample: Sample, log_odds: Floats) -> "Residuals":
+    def of(cls, sample: Sample, log_odds: Floats) -> Residuals:
         """They are centred, so that an error in the overall rate is no finding."""
         expected = expit(log_odds[sample.rows])
         gradients = sample.weights * (sample.labels - expected)

@@ -27,7 +27,7 @@ class Levels:
         require(is_ascending and self.keys[-1] == np.inf, "the levels")
 
     @classmethod
-    def learn(cls, sources: list[int], values: Floats) -> "Levels":
+    def learn(cls, sources: list[int], values: Floats) -> Levels:
         keys, counts = np.unique(_keys(sources, values), return_counts=True)
         return cls(sources, np.append(keys[counts >= LEAST_ROWS], np.inf))
 

@@ -23,7 +23,7 @@ class Novelty:
     latest: float
 
     @classmethod
-    def of(cls, suspect: Suspect) -> "Novelty":
+    def of(cls, suspect: Suspect) -> Novelty:
         table, at = hashed(suspect.table, suspect.position), suspect.position
         schema = table.without(set(range(table.shape[1])) - {at}).schema
         values = table.values(at) if at not in table.codes else np.zeros(1)

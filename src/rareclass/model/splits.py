@@ -41,7 +41,7 @@ class Split:
     level_bins: list[Bytes]
 
     @classmethod
-    def of(cls, task: Task, prepared: Prepared, fit: Integers, test: Integers) -> "Split":
+    def of(cls, task: Task, prepared: Prepared, fit: Integers, test: Integers) -> Split:
         weights, labels = task.weights[fit], task.is_rare[fit]
         residuals = labels - np.average(labels, weights=weights)
         bins, level_bins = [prepared.binned], []

@@ -20,7 +20,7 @@ class Sample:
     labels: Mask
     weights: Floats  # they undo the choice of rows
 
-    def without(self, rows: Integers) -> "Sample":
+    def without(self, rows: Integers) -> Sample:
         kept = ~np.isin(self.rows, rows)
         return Sample(self.rows[kept], self.labels[kept], self.weights[kept])
 

@@ -87,7 +87,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
     reads_free_text = True  # if its models do
 
     @classmethod
-    def of(cls, fits: Sequence[Fit], importances: dict[Hashable, float]) -> "TrainedModel":
+    def of(cls, fits: Sequence[Fit], importances: dict[Hashable, float]) -> TrainedModel:
         self, usual = cls(), fits[-1].model
         self.fits_, self.threshold_ = list(fits), fits[0].model.threshold_
         self.importances_, self.metadata_ = importances, getattr(usual, "metadata_", {})
@@ -98,7 +98,7 @@ class TrainedModel(ClassifierMixin, BaseEstimator):
         return self
 
     @classmethod
-    def around(cls, model: "RareClassifier | TrainedModel") -> "TrainedModel":
+    def around(cls, model: RareClassifier | TrainedModel) -> TrainedModel:
         """A model that was fitted in Python makes no promise. A trained one stays as it is."""
         if isinstance(model, TrainedModel):
             return model

@@ -91,7 +91,10 @@ def _blocks(design: Design, n_rows: int, seed: int) -> Integers:
     units = np.arange(n_rows) if design.groups is None else design.groups
     if design.groups is None and design.time is not None and design.time.max() >= _BLOCKS:
         return (
-            design.time * min(_PERIODS, design.time.max() + 1) // (design.time.max() + 1) % _BLOCKS
+            design.time
+            * min(_PERIODS, int(design.time.max()) + 1)
+            // (design.time.max() + 1)
+            % _BLOCKS
         )
     return np.random.default_rng(seed).permutation(units.max() + 1)[units] % _BLOCKS
 

@@ -27,7 +27,7 @@ class Picture:
     @classmethod
     def of(
         cls, caption: str, height: float, plot: Callable[..., Any], *data: Any, **options: Any
-    ) -> "Picture":
+    ) -> Picture:
         image = BytesIO()
         with style.context(_SETTINGS), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")

@@ -33,7 +33,7 @@ class Guide:
         count: int,
         seed: int,
         workers: Workers,
-    ) -> "Guide":
+    ) -> Guide:
         """A guide to `count` common rows. `sizes` counts all common rows, and all rare ones.
 
         `common` and `rare` are the positions that `take` can give: all, or a `uniform_sample`

@@ -48,11 +48,11 @@ class NewRows:
     donors: dict[int, Integers] = field(default_factory=dict)  # by column, rows to take it from
 
     @classmethod
-    def copies(cls, seeds: Integers) -> "NewRows":
+    def copies(cls, seeds: Integers) -> NewRows:
         return cls(seeds, None)
 
     @classmethod
-    def at(cls, coordinates: Any, seeds: Integers, table: Encoded) -> "NewRows":
+    def at(cls, coordinates: Any, seeds: Integers, table: Encoded) -> NewRows:
         """From `Distances.matrix` coordinates. Unless the table is sparse, categories stay."""
         old = table.points(seeds)
         if table.is_sparse:
@@ -61,7 +61,7 @@ class NewRows:
         numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
         return cls(seeds, numbers - old.values[:, : old.n_numeric])
 
-    def take(self, rows: Integers) -> "NewRows":
+    def take(self, rows: Integers) -> NewRows:
         donors = {at: each[rows] for at, each in self.donors.items()}
         return NewRows(self.seeds[rows], None if self.shifts is None else self.shifts[rows], donors)
 
@@ -77,7 +77,7 @@ class NewRows:
             made.values[:, made.n_numeric + place] = codes[self.donors.get(at, self.seeds)]
         return made
 
-    def in_user_units(self, table: Encoded) -> "NewRows":
+    def in_user_units(self, table: Encoded) -> NewRows:
         """With one shift for each of the table's own columns."""
         if isinstance(self.shifts, Steps):
             ends = table.in_user_units(self.shifts.ends)

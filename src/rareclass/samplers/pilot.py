@@ -46,7 +46,7 @@ class Pilot:
         true_odds: float,
         seed: int,
         workers: Workers,
-    ) -> "Pilot":
+    ) -> Pilot:
         """`sample` holds rare rows and random common ones, from these positions in the table."""
         lightgbm, halves = import_lightgbm(), _halves(positions, seed)
         view = None if sample.is_sparse else TreeFeatures(sample, Needs("trees", takes_gaps=True))

@@ -59,7 +59,7 @@ class PrioritySample:
     @classmethod
     def of_batch(
         cls, count: int, positions: Integers, sizes: Floats, seed: int, floor: float = 0.0
-    ) -> "PrioritySample":
+    ) -> PrioritySample:
         """A row's chance is in proportion to its size, up to certainty.
 
         Rows below the `floor` are dropped at once, so over `count` of all batches must reach it.
@@ -69,7 +69,7 @@ class PrioritySample:
         return cls(count, positions[kept], sizes[kept], priorities[kept])._trimmed()
 
     @classmethod
-    def merged(cls, samples: Sequence["PrioritySample"]) -> "PrioritySample":
+    def merged(cls, samples: Sequence[PrioritySample]) -> PrioritySample:
         """The sample of several batches together. It can be merged again."""
         return cls(
             samples[0].count,
@@ -84,7 +84,7 @@ class PrioritySample:
         """The inverse of each row's chance."""
         return np.maximum(1, self.cutoff / self.sizes)
 
-    def _trimmed(self) -> "PrioritySample":
+    def _trimmed(self) -> PrioritySample:
         kept, cutoff = np.arange(len(self.positions)), self.cutoff
         if len(kept) > self.count:
             order = np.argpartition(-self.priorities, self.count)

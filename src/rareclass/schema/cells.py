@@ -38,7 +38,7 @@ class Cells:
         shown = as_text(self.stored)
         return shown if self.texts is None else pc.coalesce(self.texts, shown)
 
-    def take(self, rows: Integers) -> "Cells":
+    def take(self, rows: Integers) -> Cells:
         parts = (self.texts, self.stored)
         texts, stored = (None if each is None else each.take(rows) for each in parts)
         return replace(self, texts=texts, stored=stored)
@@ -53,7 +53,7 @@ class Conventions:
     decimal: str | None = None
     dates: str | None = None  # "dmy" or "mdy"
 
-    def is_like(self, other: "Conventions") -> bool:
+    def is_like(self, other: Conventions) -> bool:
         """Whether one program, with the same settings, may have saved both.
 
         A frame may have been read from any file.

@@ -105,8 +105,8 @@ def described_by(table: TypedTable, others: TypedTable) -> TypedTable:
         kept = {key: getattr(columns[at], key) for key in ("role", "low", "high")}
         columns[at] = replace(fair[at], **kept)
     for at, codes in others.codes.items():
-        missing, *shares, _ = np.bincount(codes + 1, minlength=len(columns[at].levels) + 2).tolist()
-        shares = [count / len(codes) for count in shares]
+        missing, *counts, _ = np.bincount(codes + 1, minlength=len(columns[at].levels) + 2).tolist()
+        shares = [count / len(codes) for count in counts]
         columns[at] = replace(
             columns[at], shares=tuple(shares), missing=missing / len(codes), n_rows=len(codes)
         )

@@ -20,12 +20,12 @@ class Distinct:
     codes: NDArray[np.intp]
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray) -> "Distinct":
+    def of(cls, cells: pa.ChunkedArray) -> Distinct:
         encoded = pc.utf8_trim_whitespace(cells).combine_chunks().dictionary_encode()
         return cls(encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().astype(np.intp))
 
     @classmethod
-    def of_cells(cls, cells: Cells) -> "Distinct":
+    def of_cells(cls, cells: Cells) -> Distinct:
         """Quick for a dictionary, whose texts then keep its order, and may include unused ones."""
         stored: pa.ChunkedArray = cells.stored
         if cells.texts is not None or not pa.types.is_dictionary(stored.type):
@@ -39,7 +39,7 @@ class Distinct:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
-    def without(self, missing: Mask) -> "Distinct":
+    def without(self, missing: Mask) -> Distinct:
         new_codes = np.where(missing, -1, np.cumsum(~missing) - 1)
         return Distinct(self.texts.filter(~missing), np.append(new_codes, -1)[self.codes])
 

@@ -39,7 +39,7 @@ class TypedColumn:
     parsing: Parsing = field(default=Parsing())
 
     @classmethod
-    def of_text(cls, values: pd.Categorical) -> "TypedColumn":
+    def of_text(cls, values: pd.Categorical) -> TypedColumn:
         return cls(pd.Series(values), _spell_text)
 
 
@@ -101,7 +101,7 @@ class ColumnReader:
         stored = column.stored if _holds(column, _is_number) else None
         if stored is not None and column.texts is None:
             return _as_stored(column)
-        cells = column.as_text if stored is None else column.texts
+        cells: pa.ChunkedArray = column.as_text if stored is None else column.texts
         typed = self._read_plain(cells) or self._read_plain(cells := without_missing(cells))
         if typed is None:
             distinct = Distinct.of(cells)

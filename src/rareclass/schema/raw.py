@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from rareclass._core.errors import TableError, UnreadableCell
-from rareclass._core.threads import Result, Workers
+from rareclass._core.threads import Workers
 from rareclass.schema.categories import read_categories, read_labels
 from rareclass.schema.cells import Cells, Conventions
 from rareclass.schema.distinct import Distinct
@@ -82,7 +82,7 @@ class RawTable:
         found = list(map(self.find, names))
         return self._frame_of(found, lambda name: self.parsed(name).values.copy())
 
-    def frame_like(self, other: "RawTable", names: Iterable[str]) -> pd.DataFrame:
+    def frame_like(self, other: RawTable, names: Iterable[str]) -> pd.DataFrame:
         """These columns of `other`, named and typed as they are there, with this table's rows.
 
         Categories take the spellings of `other`, and unseen ones come after those. If this file
@@ -188,6 +188,8 @@ class RawTable:
             raise self._unreadable(name, row, error) from None
 
 
-def by_column(work: Callable[[str], Result], names: list[str], n_rows: int) -> dict[str, Result]:
+def by_column[Result](
+    work: Callable[[str], Result], names: list[str], n_rows: int
+) -> dict[str, Result]:
     with Workers(None if n_rows >= _WORTH_THREADS else 1) as workers:
         return dict(zip(names, workers.map(work, names), strict=True))

@@ -115,7 +115,7 @@ class Schema:
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Schema":
+    def from_dict(cls, data: dict[str, Any]) -> Schema:
         columns = {}
         for fields in map(dict, data["columns"]):
             position = fields.pop("position")

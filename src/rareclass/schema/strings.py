@@ -33,7 +33,7 @@ def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Values of any type as text, with whole numbers in full and dates without a midnight."""
     try:
         texts = values.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # bytes, lists and the like
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:  # bytes, lists and the like
         cells = [None if cell is None else str(cell) for cell in values.to_pylist()]
         return pa.chunked_array([cells], pa.string())
     if pa.types.is_floating(values.type):

@@ -25,7 +25,7 @@ class NumberStyle:
     negative: tuple[str, str] = ("-", "")
 
     @classmethod
-    def of(cls, texts: pa.Array, decimal: str) -> "NumberStyle":
+    def of(cls, texts: pa.Array, decimal: str) -> NumberStyle:
         """The style of distinct, stripped numbers."""
         texts = texts.filter(matches(texts, r".*\d.*"))
         if len(texts) == 0:

@@ -64,12 +64,12 @@ class TypedTable:
         codes, n_levels = self.codes[position], len(self.schema[position].levels)
         return np.where(codes < 0, n_levels, codes + (codes == n_levels))
 
-    def with_column(self, position: int, column: Column) -> "TypedTable":
+    def with_column(self, position: int, column: Column) -> TypedTable:
         """The same cells, with another entry in the schema."""
         columns = self.schema.columns | {position: column}
         return replace(self, schema=replace(self.schema, columns=columns))
 
-    def without(self, positions: Collection[int]) -> "TypedTable":
+    def without(self, positions: Collection[int]) -> TypedTable:
         """With these columns ignored."""
         ignored = {at: Column(self.schema.names[at], Role.IGNORED) for at in positions}
         schema = replace(self.schema, columns=self.schema.columns | ignored)
@@ -80,7 +80,7 @@ class TypedTable:
         texts = {at: each for at, each in self.texts.items() if at not in ignored}
         return TypedTable(schema, numbers, codes, texts)
 
-    def take(self, rows: Integers) -> "TypedTable":
+    def take(self, rows: Integers) -> TypedTable:
         return TypedTable(
             self.schema,
             self.numbers[rows] if self.is_sparse else self.numbers.take(rows, axis=0),

@@ -58,11 +58,11 @@ class Comparison(Reportable):
         ]
         return pd.DataFrame(rows, columns=[*Cell._fields, *METRICS, "time", "parameters", "error"])
 
-    def by(self, metric: str) -> "Comparison":
+    def by(self, metric: str) -> Comparison:
         """The same results, judged by another metric. Nothing is tuned again."""
         return replace(self, metric=find_metric(metric))
 
-    def on(self, dataset: str) -> "Comparison":
+    def on(self, dataset: str) -> Comparison:
         """The results on one of several data sets."""
         if dataset not in self.design:
             raise ValueError(f"There is no data set {dataset!r}. {suggest(dataset, self.design)}")

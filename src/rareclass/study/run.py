@@ -33,7 +33,7 @@ _PLAINLY_LARGE = 1_000_000  # cells
 
 def run(
     tasks: list[Task], data: Mapping[str, Prepared], n_jobs: int | None, scheduler: Any
-) -> Generator[Finished, None, None]:
+) -> Generator[Finished]:
     """Yield each task's outcomes as it finishes."""
     if scheduler is not None and tasks:
         from rareclass._core.cluster import on_cluster
@@ -95,7 +95,7 @@ def _in_parallel(
         raise ValueError(
             "A worker process died, most likely for lack of memory. Try fewer jobs."
         ) from error
-    except (BrokenProcessPool, PicklingError):
+    except BrokenProcessPool, PicklingError:
         # Workers were our choice, so an estimator that cannot travel to them must not fail for it.
         yield from (_work(at, task, data[task.dataset]) for at, task in left.items())
     finally:

@@ -171,7 +171,7 @@ def _leaderboard(result: Comparison) -> str:
     ]
     cells = [list(rows[0]), *(list(row.values()) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    lines = ["  ".join(map(str.ljust, line, widths, strict=False)).rstrip() for line in cells]
     if len(shown) < len(board):
         lines.append(f"   and {len(board) - len(shown)} more")
     return "\n".join(lines)

@@ -42,7 +42,7 @@ class ArrayWriter:
     def open(self, stream: BinaryIO, first: pa.Table) -> AbstractContextManager[Append]:
         return saving(self.save, stream, first)
 
-    def take(self, rows: Positions) -> "ArrayWriter":
+    def take(self, rows: Positions) -> ArrayWriter:
         return replace(self, table=take_rows(self.table, rows))
 
     def _rows(self, rows: Positions, new_rows: NewRows | None) -> pa.Table:

@@ -34,7 +34,7 @@ class CommonTypes:
     shown: dict[str, str]
 
     @classmethod
-    def of(cls, map_batches: MapBatches) -> "CommonTypes":
+    def of(cls, map_batches: MapBatches) -> CommonTypes:
         kinds, shown = _survey(map_batches, {}), {}
         parsings = [kind.parsing for each in kinds.values() for kind in each]
         if None in parsings:
@@ -83,7 +83,7 @@ def _kinds(batch: Table, name: str) -> set[_Kind]:
         return set()
     try:
         return {_Kind(cells.type, batch.parsed(name).parsing)}
-    except (TableError, pa.ArrowInvalid):
+    except TableError, pa.ArrowInvalid:
         return {_Kind(cells.type, None)}
 
 

@@ -32,7 +32,7 @@ class DelimitedPart:
         file: InputFile,
         form: TextForm,
         choose_header: HeaderChoice,
-        first: "DelimitedPart | None" = None,
+        first: DelimitedPart | None = None,
     ) -> None:
         self.file, self.form = file, form
         if first:
@@ -70,13 +70,13 @@ class DelimitedPart:
                 firsts.append(block)
                 sizes.append(0)
             sizes[-1] += len(records)
-        spans = map(range, firsts, [*firsts[1:], len(starts) - 1])
+        spans = map(range, firsts, [*firsts[1:], len(starts) - 1], strict=True)
         return [
             Piece(number, size, span, *starts[span.start])
             for size, span in zip(sizes, spans, strict=True)
         ]
 
-    def is_laid_out_as(self, other: "DelimitedPart") -> bool:
+    def is_laid_out_as(self, other: DelimitedPart) -> bool:
         mine, theirs = (
             (each.layout.dialect, each.layout.width, each.positions) for each in (self, other)
         )

@@ -174,7 +174,7 @@ def _widened(common: pa.Field, field: pa.Field) -> pa.Field:
     schemas = [pa.schema([each.with_type(kind)]) for each, kind in zip(pair, kinds, strict=True)]
     try:
         return pa.unify_schemas(schemas, promote_options="permissive").field(0)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
+    except pa.ArrowInvalid, pa.ArrowTypeError:
         raise TableError(
             f"Column {field.name!r} holds {field.type}, but {common.type} in the files before it."
         ) from None

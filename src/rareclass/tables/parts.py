@@ -43,11 +43,11 @@ class Chunk:
     @classmethod
     def of(
         cls, rows: pa.Table, lines: Positions, file: int, schema: pa.Schema | None = None
-    ) -> "Chunk":
+    ) -> Chunk:
         return cls(rows, lines, np.broadcast_to(np.int32(file), len(lines)), schema)
 
     @classmethod
-    def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
+    def joined(cls, chunks: Sequence[Chunk]) -> Chunk:
         if len(chunks) == 1:
             return chunks[0]
         return cls(
@@ -60,14 +60,14 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, span: slice) -> "Chunk":
+    def __getitem__(self, span: slice) -> Chunk:
         return Chunk(self.rows[span], self.lines[span], self.files[span], self.schema)
 
-    def take(self, positions: Positions) -> "Chunk":
+    def take(self, positions: Positions) -> Chunk:
         rows = take_rows(self.rows, positions)
         return Chunk(rows, self.lines[positions], self.files[positions], self.schema).decoded()
 
-    def decoded(self) -> "Chunk":
+    def decoded(self) -> Chunk:
         return replace(self, rows=in_schema(self.rows, self.schema), schema=None)
 
 

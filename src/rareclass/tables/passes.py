@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from rareclass._core.progress import progress
-from rareclass._core.threads import Result, Workers, thread_count
+from rareclass._core.threads import Workers, thread_count
 from rareclass.tables.parts import Chunk, Piece, Reader, in_batches
 
 BATCH_BYTES = 2**25
@@ -30,19 +30,19 @@ class Pass:
     only: bool
     description: str
 
-    def batches(self, piece: Piece | None = None, start: int = 0) -> Generator[Placed, None, None]:
+    def batches(self, piece: Piece | None = None, start: int = 0) -> Generator[Placed]:
         chunks = self.reader.chunks(self.names, self.only, piece)
         batches = in_batches(chunks, self.batch_rows, BATCH_BYTES)
         for chunk in _read_ahead(batches) if thread_count(None) > 1 else batches:
             yield chunk, start
             start += len(chunk)
 
-    def here(self, work: Callable[[Placed], Result]) -> Generator[Result, None, None]:
+    def here[Result](self, work: Callable[[Placed], Result]) -> Generator[Result]:
         """The result for each batch, in order."""
         with Workers(None, _MOST_AT_ONCE, 1) as workers, closing(self.batches()) as batches:
             yield from self.shown(workers.map(lambda each: (len(each[0]), work(each)), batches))
 
-    def shown(self, sized: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    def shown[Result](self, sized: Iterable[tuple[int, Result]]) -> Iterator[Result]:
         """The results, under a progress bar that counts their rows."""
         bar = progress(self.description, self.reader.most_rows)
         with bar if self.description else nullcontext(lambda n_rows: None) as advance:
@@ -58,9 +58,9 @@ class Cluster:
     scheduler: Any
     _pieces: list[Piece] = field(default_factory=list)
 
-    def run(
+    def run[Result](
         self, wanted: Pass, job: Callable[[Iterator[Placed]], list[Result]]
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """What `job` makes of each piece's batches, in order."""
         from rareclass._core.cluster import on_cluster  # Dask is optional, and slow to import.
 
@@ -75,7 +75,7 @@ class Cluster:
             yield from chain.from_iterable(wanted.shown(zip(sizes, done, strict=True)))
 
 
-def _read_ahead(chunks: Iterator[Chunk]) -> Generator[Chunk, None, None]:
+def _read_ahead(chunks: Iterator[Chunk]) -> Generator[Chunk]:
     read = partial(copy_context().run, next, chunks, None)  # under the caller's `thread_limit`
     with ThreadPoolExecutor(1, "rareclass") as pool:
         coming = pool.submit(read)

@@ -74,7 +74,7 @@ class RecordWriter:
             write(first.schema.metadata[b"head"].decode())
             yield append
 
-    def take(self, rows: Positions) -> "RecordWriter":
+    def take(self, rows: Positions) -> RecordWriter:
         return replace(self, texts=self._take(rows))
 
     def _edited(self, batches: Iterable[pa.Array], edit: Edit) -> Iterator[pa.Array]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rareclass._core.threads import Result
 from rareclass.tables.atomic import PathLike
 from rareclass.tables.formats import HeldReader
 from rareclass.tables.header import HeaderChoice
@@ -64,7 +63,7 @@ class Scan:
         self.most_rows, self.n_bytes = reader.most_rows, reader.n_bytes
 
     @classmethod
-    def of(cls, table: "Table | Scan") -> "Scan":
+    def of(cls, table: Table | Scan) -> Scan:
         """A table in memory, as a scan of one batch. A scan is returned as it is."""
         if isinstance(table, Scan):
             return table
@@ -121,27 +120,27 @@ class Scan:
         with closing(wanted.batches()) as batches:
             yield from wanted.shown((len(each[0]), self._batch(each)) for each in batches)
 
-    def map(
+    def map[Result](
         self,
         work: Callable[[Table], Result],
         names: Iterable[str] | None = None,
         *,
         description: str = "",
         only: bool = False,
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """What `work` makes of each batch, in order. It runs on threads, or on the cluster.
 
         The other parameters are as for `batches`.
         """
         return self._map(lambda each: work(self._batch(each)), self._pass(names, only, description))
 
-    def map_pieces(
+    def map_pieces[Result](
         self,
         job: Callable[[Iterator[Table]], list[Result]],
         names: Iterable[str] | None,
         *,
         description: str,
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """As `map`, but `job` gets all batches that one worker reads in a row."""
         assert self._cluster
         wanted = self._pass(names, False, description)
@@ -196,7 +195,7 @@ class Scan:
         wanted = self.names if names is None else list(dict.fromkeys(map(self.find, names)))
         return Pass(self._reader, self._batch_rows, wanted, only and bool(wanted), description)
 
-    def _map(self, work: Callable[[Placed], Result], wanted: Pass) -> Generator[Result, None, None]:
+    def _map[Result](self, work: Callable[[Placed], Result], wanted: Pass) -> Generator[Result]:
         if self._cluster:
             return self._cluster.run(wanted, lambda placed: list(map(work, placed)))
         return wanted.here(work)

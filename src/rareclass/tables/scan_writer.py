@@ -11,7 +11,6 @@ from typing import Any, Protocol
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from rareclass._core.threads import Result
 from rareclass.tables.atomic import draft_folder, replacing
 from rareclass.tables.common_types import CommonTypes
 from rareclass.tables.output import Output, part_in
@@ -30,7 +29,7 @@ class Written:
     instead_of: Mapping[str, str] | None = None
 
 
-Render = Callable[[Table], tuple[Any, Result]]
+type Render[Result] = Callable[[Table], tuple[Any, Result]]
 
 
 class Batches(Protocol):
@@ -41,17 +40,17 @@ class Batches(Protocol):
     @property
     def is_on_cluster(self) -> bool: ...
 
-    def map(
+    def map[Result](
         self, work: Callable[[Table], Result], names: Iterable[str] | None, *, description: str
-    ) -> Generator[Result, None, None]: ...
+    ) -> Generator[Result]: ...
 
-    def map_pieces(
+    def map_pieces[Result](
         self,
         job: Callable[[Iterator[Table]], list[Result]],
         names: Iterable[str] | None,
         *,
         description: str,
-    ) -> Generator[Result, None, None]: ...
+    ) -> Generator[Result]: ...
 
 
 class ScanWriter:
@@ -87,7 +86,7 @@ class ScanWriter:
         self.is_started = True
         self._output.append(self._render(batch, Written(rows, columns or {}, instead_of)))
 
-    def write_all(
+    def write_all[Result](
         self,
         work: Callable[[Table], tuple[Written, Result]],
         names: Iterable[str] | None,
@@ -125,7 +124,7 @@ class ScanWriter:
         part.unlink()
 
 
-def _rendered(
+def _rendered[Result](
     render: Callable[[Table, Written], Any],
     work: Callable[[Table], tuple[Written, Result]],
     batch: Table,
@@ -134,7 +133,7 @@ def _rendered(
     return render(batch, written), result
 
 
-def _write_part(
+def _write_part[Result](
     render: Render[Result], folder: Path, ending: str, batches: Iterator[Table]
 ) -> list[Result]:
     """A part appears whole or not at all, so another worker can take over from one that dies."""

@@ -65,7 +65,7 @@ class Writer(Protocol):
     def open(self, stream: BinaryIO, first: Any) -> AbstractContextManager[Callable[[Any], None]]:
         """A function that appends pieces like `first`. The file is complete when the block ends."""
 
-    def take(self, rows: Positions) -> "Writer":
+    def take(self, rows: Positions) -> Writer:
         """The writer of a table that has these rows only."""
 
 
@@ -106,7 +106,7 @@ class Source:
     is_gzipped: bool = False
     has_header: bool = True
 
-    def take(self, rows: Positions) -> "Source":
+    def take(self, rows: Positions) -> Source:
         by_position = {cells.position: cells for cells in self.columns.values()}
         positions = {name: cells.position for name, cells in self.columns.items()}
         columns = LazyColumns(positions, lambda position: by_position[position].take(rows))

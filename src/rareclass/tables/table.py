@@ -63,7 +63,7 @@ class Table(RawTable):
         self.target, self.path, self.start = source.target, origin.path, start
         self.origin, self.source, self.files = origin, source, files
 
-    def judge_like(self, head: "Table") -> None:
+    def judge_like(self, head: Table) -> None:
         """Let the first rows of the whole table settle what a column here leaves ambiguous."""
         self._reader = head._reader
 
@@ -167,7 +167,7 @@ class Table(RawTable):
         instead_of: Mapping[str, str] | None = None,
         new_rows: pd.DataFrame | None = None,
         seeds: ArrayLike | None = None,
-        typed: Callable[["Table", str], pa.ChunkedArray] | None = None,
+        typed: Callable[[Table, str], pa.ChunkedArray] | None = None,
     ) -> Any:
         """What `write` or `write_with` would append to an output. `rows` is None for all rows.
 

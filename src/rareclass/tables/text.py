@@ -45,7 +45,7 @@ class TextForm:
     n_characters: int
 
     @classmethod
-    def of(cls, file: InputFile, encoding: str | None, start: int = 0) -> "TextForm":
+    def of(cls, file: InputFile, encoding: str | None, start: int = 0) -> TextForm:
         """Checks all of the text. An encoding that is not given is judged from `start` on."""
         is_given, sample = bool(encoding), file.read(_SAMPLE_BYTES, start)
         if not encoding:
@@ -69,7 +69,7 @@ class TextForm:
             ) from None
 
     @classmethod
-    def _measured(cls, file: InputFile, codec: str) -> "TextForm":
+    def _measured(cls, file: InputFile, codec: str) -> TextForm:
         decoder = codecs.getincrementaldecoder(codec)()
         opening = ending = newline = ""
         n_bytes = n_characters = n_lines = 0

@@ -26,7 +26,7 @@ class Bins:
         require(is_sound, "the edges of the bins")
 
     @classmethod
-    def learn(cls, values: Floats) -> "Bins":
+    def learn(cls, values: Floats) -> Bins:
         """From values of shape (n_features, n_rows). An edge lies midway between two values."""
         edges, gap_bins = np.full((len(values), N_BINS), np.inf), np.zeros(len(values), np.uint8)
         n_rows = values.shape[1]

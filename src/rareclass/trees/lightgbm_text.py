@@ -27,7 +27,7 @@ class ValueTrees:
     trees: Trees
 
     @classmethod
-    def read(cls, text: str) -> "ValueTrees":
+    def read(cls, text: str) -> ValueTrees:
         features = _field(text, "split_feature", None)
         thresholds = _field(text, "threshold", len(features), np.float64)
         has_gaps = _field(text, "decision_type", len(features)) & _MISSING_IS_NAN > 0

@@ -38,13 +38,13 @@ class SampleByScore:
     @classmethod
     def of(
         cls, table: ScannedTable, score: Score, names: list[str] | None, threshold: float | None
-    ) -> "SampleByScore":
+    ) -> SampleByScore:
         """`score` reads the columns `names`. No band crosses the `threshold`."""
         n_rows = max(1, min(_MOST_SAMPLED, int(_SAMPLED_SHARE * rows_to_hold(table))))
         edges = _edges(table, score, min(n_rows, _BANDING_ROWS), threshold)
         work = partial(_banded, table.labels, score, edges)
         batches = table.scan.map(work, names, description="Scoring", only=True)
-        spans, sizes, found = reduce(lambda a, b: tuple(map(add, a, b)), batches)
+        spans, sizes, found = reduce(lambda a, b: tuple(map(add, a, b, strict=True)), batches)
         codes = np.arange(len(sizes))
         strata = PackedLabels(codes, sizes, [(spans, codes)])
         counts = shared_out(sizes, n_rows)

@@ -32,7 +32,7 @@ class Columns:
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
         weight: str | None = None,
-    ) -> "Columns":
+    ) -> Columns:
         if not (target := target or table.target):
             raise TableError(
                 f"Name the column of classes with --target. The columns are {shown(table.names)}."

@@ -32,7 +32,7 @@ class Inspection:
     last_place: str
 
     @classmethod
-    def of(cls, batch: Table, typed: TypedTable) -> "Inspection":
+    def of(cls, batch: Table, typed: TypedTable) -> Inspection:
         row, names = len(batch) - 1, batch.names[:_LABELLING_COLUMNS]
         return cls(
             RowSummary.of(typed.schema, typed),
@@ -42,12 +42,12 @@ class Inspection:
             batch.place(row),
         )
 
-    def __add__(self, later: "Inspection") -> "Inspection":
+    def __add__(self, later: Inspection) -> Inspection:
         return replace(
             later, summary=self.summary + later.summary, totals=self.totals + later.totals
         )
 
-    def findings(self, model: "TrainedModel") -> list[Finding]:
+    def findings(self, model: TrainedModel) -> list[Finding]:
         return findings(model.schema_, self.summary, model.importances_, model.may_be_new)
 
     def refuse_faults(self, found: list[Finding], title: str) -> None:

@@ -37,11 +37,11 @@ class Labelled:
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
         weight: str | None = None,
-    ) -> "Labelled":
+    ) -> Labelled:
         return cls.by(table, Columns.of(table, target, ignore, categorical, weight))
 
     @classmethod
-    def by(cls, table: Table, columns: Columns) -> "Labelled":
+    def by(cls, table: Table, columns: Columns) -> Labelled:
         y = table.labels(columns.target)
         check_classes(counts := y.value_counts().to_dict(), columns.target)
         return cls(table=table, y=y, counts=counts, **vars(columns))

@@ -113,8 +113,8 @@ class _Tally:
     uses: Counter[int]  # rows by the position of their fit
     inspection: Inspection
 
-    def __add__(self, later: "_Tally") -> "_Tally":
-        return _Tally(*map(add, vars(self).values(), vars(later).values()))
+    def __add__(self, later: _Tally) -> _Tally:
+        return _Tally(*map(add, vars(self).values(), vars(later).values(), strict=True))
 
 
 class _Run:

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from rareclass._core.arrays import Integers
 from rareclass._core.labels import similar_labels
-from rareclass._core.threads import Result
 from rareclass.samplers.large.labels import Packed, PackedLabels
 from rareclass.schema import Schema, TypedTable, apply_schema, categories, type_file
 from rareclass.schema.distinct import Distinct
@@ -65,7 +64,7 @@ class ScannedTable:
         with by_line(rows := self.scan.take(positions)):
             yield rows.frame(self.columns.features)
 
-    def map_typed(
+    def map_typed[Result](
         self,
         schema: Schema,
         work: Callable[[TypedTable, int], Result],
@@ -75,7 +74,9 @@ class ScannedTable:
         return self.scan.map(typed_work, names, description=description, only=True)
 
 
-def _typed_work(schema: Schema, work: Callable[[TypedTable, int], Result], batch: Table) -> Result:
+def _typed_work[Result](
+    schema: Schema, work: Callable[[TypedTable, int], Result], batch: Table
+) -> Result:
     with at_lines(batch):
         return work(apply_schema(schema, batch), batch.start)
 

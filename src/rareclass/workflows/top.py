@@ -18,7 +18,7 @@ class TopRows:
     leaders: pd.DataFrame  # a key and a score, by position
 
     @classmethod
-    def of(cls, count: int, per: str | None, batch: Table, scores: Floats) -> "TopRows":
+    def of(cls, count: int, per: str | None, batch: Table, scores: Floats) -> TopRows:
         keys, rows = _keys(batch, per) if per else 0, np.arange(len(scores))
         if not per and count < len(scores):
             rows = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
@@ -26,7 +26,7 @@ class TopRows:
             count, pd.DataFrame({"key": keys, "score": scores[rows]}, batch.start + rows)
         )
 
-    def __add__(self, later: "TopRows") -> "TopRows":
+    def __add__(self, later: TopRows) -> TopRows:
         return self._of(self.count, pd.concat([self.leaders, later.leaders]))
 
     @property
@@ -34,7 +34,7 @@ class TopRows:
         return np.sort(self.leaders.index.to_numpy())
 
     @classmethod
-    def _of(cls, count: int, rows: pd.DataFrame) -> "TopRows":
+    def _of(cls, count: int, rows: pd.DataFrame) -> TopRows:
         rows = rows.sort_values("score", ascending=False, kind="stable")
         return cls(count, rows.groupby("key", dropna=False, sort=False).head(count))
 

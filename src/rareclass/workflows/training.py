@@ -42,7 +42,7 @@ class Lesson:
     @classmethod
     def of(
         cls, data: Labelled, positive: str | None, group: str | None, time: str | None
-    ) -> "Lesson":
+    ) -> Lesson:
         file, beside = data.table, data.beside(group, time)
         with data.explaining():
             unused = [name for name in data.features if name in beside.values()]
@@ -66,7 +66,7 @@ class Lesson:
         time: str | None,
         seed: int,
         n_jobs: int | None,
-    ) -> "Lesson":
+    ) -> Lesson:
         """Of a large scan, it is of a weighted sample that speaks for the whole table."""
         if isinstance(file, Table) or not is_large(file):
             table = file if isinstance(file, Table) else file.read()

@@ -26,7 +26,7 @@ class WeightColumn:
     @classmethod
     def of(
         cls, scan: Scan, columns: Columns, method: Method, name: str | None
-    ) -> "WeightColumn | None":
+    ) -> WeightColumn | None:
         if name is None and method.name != "guided":
             return None
         if method.effect in (Effect.ADDS, Effect.COMBINED):

@@ -17,7 +17,6 @@ from rareclass._core.containers import take_rows
 from rareclass._core.errors import CellError
 from rareclass._core.inputs import factorize, is_dask, ordinary
 from rareclass._core.labels import check_length, distinct_labels, one_column
-from rareclass._core.threads import Result
 from rareclass.samplers.large.labels import Packed, PackedLabels
 from rareclass.schema import Schema, TypedTable, apply_schema, type_table
 from rareclass.tables.memory import check_memory, working_bytes
@@ -98,7 +97,9 @@ class DaskTable:
         with placing(positions):
             yield rows
 
-    def map_typed(self, schema: Schema, work: Callable[[TypedTable, int], Result]) -> list[Result]:
+    def map_typed[Result](
+        self, schema: Schema, work: Callable[[TypedTable, int], Result]
+    ) -> list[Result]:
         shared = dask.delayed(partial(_typed_work, schema, work), traverse=False)
         spans = zip(self._parts, pairwise(self._starts.tolist()), strict=True)
         tasks = [dask.delayed(call)(shared, part, low) for part, (low, high) in spans if high > low]
@@ -114,7 +115,7 @@ def placing(positions: Any) -> Iterator[None]:
         raise CellError(error.problem, error.column, int(positions[error.row])) from None
 
 
-def _typed_work(
+def _typed_work[Result](
     schema: Schema, work: Callable[[TypedTable, int], Result], part: pd.DataFrame, start: int
 ) -> Result:
     with placing(range(start, start + len(part))):

@@ -25,7 +25,7 @@ class Packed(NamedTuple):
     dtype: np.dtype
 
     @classmethod
-    def spans(cls, places: Integers, n_labels: int) -> list["Packed"]:
+    def spans(cls, places: Integers, n_labels: int) -> list[Packed]:
         small = places.astype(np.min_scalar_type(n_labels), copy=False)
         parts = (small[start : start + SPAN_ROWS] for start in range(0, len(small), SPAN_ROWS))
         return [
@@ -130,5 +130,5 @@ def shared_out(sizes: Integers, n_rows: int) -> Integers:
     counts = np.zeros_like(sizes)
     for n_served, code in enumerate(sizes.argsort(kind="stable")):
         share = (n_rows - counts.sum()) // (len(sizes) - n_served)
-        counts[code] = min(sizes[code], max(1, share))
+        counts[code] = min(int(sizes[code]), max(1, int(share)))
     return counts

@@ -102,7 +102,7 @@ class TrainingRows:
     spread: Integers
 
     @classmethod
-    def of(cls, table: LargeTable, seed: int, n_jobs: int | None) -> "TrainingRows":
+    def of(cls, table: LargeTable, seed: int, n_jobs: int | None) -> TrainingRows:
         labels, n_rows = table.labels, min(TRAINING_ROWS, rows_to_hold(table))
         selection = guided(table, _quotas(labels.sizes, n_rows), seed, n_jobs)
         shares = labels.sizes * min(n_rows, _SPREAD_ROWS) // len(labels)

@@ -31,9 +31,7 @@ class Selection:
     left_out: dict[Any, str] = field(default_factory=dict)
 
     @classmethod
-    def at_random(
-        cls, labels: PackedLabels, counts: Integers, seed: int, width: int
-    ) -> "Selection":
+    def at_random(cls, labels: PackedLabels, counts: Integers, seed: int, width: int) -> Selection:
         """Of a table that can be held, the rows that `rus` keeps in `compare` and `classify`."""
         if len(labels) * width > memory.MOST_CELLS:
             if counts.sum() > _MOST_LISTED:

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import pandas as pd
 
 from rareclass._core.arrays import Integers
-from rareclass._core.threads import Result
 from rareclass.samplers.large.labels import PackedLabels
 from rareclass.schema import Schema, TypedTable
 from rareclass.tables.memory import Measured
@@ -29,7 +28,7 @@ class LargeTable(Measured, Protocol):
     def holding(self, positions: Integers) -> AbstractContextManager[pd.DataFrame]:
         """The features of these rows, for a sampler to work on within the block."""
 
-    def map_typed(
+    def map_typed[Result](
         self, schema: Schema, work: Callable[[TypedTable, int], Result]
     ) -> Iterable[Result]:
         """What `work` makes of each typed batch, given the position of its first row."""

@@ -70,7 +70,7 @@ class SheetWriter:
     body: Positions
     columns: Mapping[str, Cells]
     #: The writer of all rows, if this one has only some. `columns` always has them all.
-    whole: "SheetWriter | None" = None
+    whole: SheetWriter | None = None
 
     def render(self, edit: Edit) -> _Grid:
         first, header, new_rows = self._n_used, self.header, edit.new_rows
@@ -99,7 +99,7 @@ class SheetWriter:
         styles = np.concatenate([first.styles, *(each.styles[below] for each in grids[1:])])
         self.save(stream, _Grid(values, styles, first.added))
 
-    def take(self, rows: Positions) -> "SheetWriter":
+    def take(self, rows: Positions) -> SheetWriter:
         return replace(self, body=self.body[rows], whole=self.whole or self)
 
     @property
