@@ -77,7 +77,7 @@ def mean_shares(trees: list[Tree], matrix: Any) -> Floats:
         trees = [tree._replace(nodes=tree.nodes.copy()) for tree in trees]
         for tree in trees:
             tree.nodes["feature"] = used.searchsorted(tree.nodes["feature"])
-        matrix = matrix[:, used]
+        matrix = matrix[:, used].tocsr()
     size = max(_LEAST_ROWS, _CACHED_CELLS // matrix.shape[1])
     for start in range(0, len(sums), size):
         block = matrix[start : start + size]

@@ -23,7 +23,7 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Any, codes: Integers) -> SparseRows:
-        used = np.union1d(matrix.indices, [0])
+        used = np.flatnonzero(np.bincount(np.append(matrix.indices, 0)))
         narrow = matrix[:, used].sorted_indices()
         return cls(compressed(narrow), compressed(narrow.tocsc()), used, codes)
 

@@ -20,7 +20,7 @@ _ENTRIES_A_DESCENT = 150  # of sparse columns, which take as long to read as a r
 
 def as_tree_input(matrix: Any) -> Any:
     if sparse.issparse(matrix):
-        return sparse.csr_matrix(matrix, dtype=np.float32)
+        return sparse.csc_matrix(matrix, dtype=np.float32)
     if matrix.dtype == np.float32:
         return matrix
     return np.clip(matrix, -1e37, 1e37, out=np.empty(matrix.shape, np.float32))
@@ -49,7 +49,7 @@ class LeanExtraTrees(ClassifierMixin, BaseEstimator):
         matrix, rng = as_tree_input(X), check_random_state(self.random_state)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if sparse.issparse(matrix):
-            grow = partial(grown_sparse_tree, SparseRows.of(matrix, codes))
+            grow = partial(grown_sparse_tree, SparseRows.of(matrix.tocsr(), codes))
         else:
             order = np.argsort(codes, kind="stable")
             grow = partial(grown_tree, np.ascontiguousarray(matrix[order].T), codes[order])
@@ -64,11 +64,10 @@ class LeanExtraTrees(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         matrix = as_tree_input(X)
         if sparse.issparse(matrix):
-            columns = matrix.tocsc()
             splits = np.concatenate([each.split_features for each in self.trees_])
-            n_read = np.diff(columns.indptr)[splits].sum()
+            n_read = np.diff(matrix.indptr)[splits].sum()
             if n_read < _ENTRIES_A_DESCENT * matrix.shape[0] * len(self.trees_):
-                return mean_shares_by_column(self.trees_, columns)
+                return mean_shares_by_column(self.trees_, matrix)
         return mean_shares(self.trees_, matrix)
 
     def predict(self, X: Any) -> Integers:

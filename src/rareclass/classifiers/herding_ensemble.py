@@ -40,7 +40,8 @@ from rareclass.features.reading import record_columns
 _TREES: dict[str, Any] = {"efforts": (0.5, 1, 2, 4, 8), "shrinkage": 0.002}
 _FOLDS = 3
 _HELD_OUT_ROWS = 3000  # of each class, in each fold
-_THREADED_ROWS = 2000  # with fewer, members spend their time in Python, and threads only contend
+# With fewer narrow rows, members spend their time in Python, and threads only contend.
+_THREADED_ROWS = 2000
 _PREDICTED_ROWS = 4000, 32_000  # at a time. More share each tree while it is in cache
 
 
@@ -141,7 +142,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
 
         tasks = [(each, _seeded(self.estimator_, rng)) for each in [*subsets, *trials]]
         self._encoding.of(rows.source)  # once, before the threads need it
-        with self._workers(len(subsets[0])) as workers:
+        with self._workers(len(subsets[0]) * np.log2(self.n_features_in_ + 8) / 4) as workers:
             fitted = workers.run("Fitting members", fit_member, tasks)
         self.estimators_, self.estimators_samples_ = fitted[: len(subsets)], subsets
         totals = np.bincount(labels.codes, rows.design.weights)
@@ -198,7 +199,7 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
                     parts.append(rows[picks])
         return list(np.sort(np.hstack(parts)))
 
-    def _workers(self, n_rows: int) -> Workers:
+    def _workers(self, n_rows: float) -> Workers:
         return Workers(self.n_jobs if n_rows >= _THREADED_ROWS else 1)
 
     @within_own_n_jobs
