@@ -1,11 +1,13 @@
 """Every estimator beside its nearest peer: by size, width, kind of data and interface.
 
-A cell is our time, and how many times as long the peer takes. A peer that is still running at
-`PATIENCE` times our time is stopped, and the cell says ">".
+Each row of the CSV has our time and the peer's. A peer that is still running at `PATIENCE` times
+our time is stopped, so its time and the ratio are then lower bounds.
 """
 
 import argparse
+import csv
 import multiprocessing
+import sys
 import warnings
 from functools import partial
 
@@ -13,7 +15,7 @@ import numpy as np
 import pandas as pd
 import peers
 import polars as pl
-from harness import duplicated, gaussian, print_header, print_row, seconds, shown
+from harness import duplicated, gaussian, seconds
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
@@ -23,7 +25,7 @@ from sklearn.linear_model import LogisticRegression
 
 import rareclass
 
-PATIENCE, LEAST_WAIT = 2.2, 3.0
+PATIENCE, LEAST_WAIT = 2.2, 1.0
 SIZES, USUAL, SHARE = (1000, 30_000, 300_000), 30_000, 0.03
 
 
@@ -94,8 +96,8 @@ CASES = {
 
 
 def is_timed(case, name):
-    """All pairs of 300,000 rows take minutes, so they are timed once: on the narrow array."""
-    return "300,000" not in case or name not in ("RBU, gamma 1", "Walk") or case == "300,000 x 10"
+    """All pairs of 300,000 rows take minutes, and their peers far longer."""
+    return "300,000" not in case or name not in ("RBU, gamma 1", "Walk")
 
 
 def use(estimator, in_pipeline, X, y):
@@ -126,13 +128,12 @@ def apart(function, limit=None):
         process.join()
 
 
-def cell(ours, peer):
+def race(ours, peer):
     own = apart(ours)
     limit = max(LEAST_WAIT, PATIENCE * own)
     theirs = apart(peer, limit)
-    ratio = (theirs or limit) / own
-    text = f"{'' if theirs else '>'}{ratio:,.{int(ratio < 10)}f}x"
-    return f"{shown(own)}, {text if ratio >= 2 else f'**{text}**'}"
+    times = float(f"{own:.3g}"), float(f"{theirs or limit:.3g}")
+    return *times, round((theirs or limit) / own, 1), theirs is None
 
 
 def main():
@@ -147,16 +148,15 @@ def main():
         X, y = mostly_zeros()
         for data in (gaussian(6000, 10), gaussian(6000, 2), gaussian(300, 99), (X[:999], y[:999])):
             use(estimator, False, *data)
-    print_header("Input", *chosen)
+    rows = csv.writer(sys.stdout, lineterminator="\n")
+    rows.writerow(["input", "estimator", "seconds", "peer_seconds", "ratio", "peer_was_stopped"])
     for case in options.cases:
         X, y = CASES[case]()
-        cells = [
-            cell(partial(use, estimator, "pipeline" in case, X, y), partial(peer, X, y))
-            if is_timed(case, name)
-            else ""
-            for name, (estimator, peer) in chosen.items()
-        ]
-        print_row(case, *cells)
+        for name, (estimator, peer) in chosen.items():
+            if is_timed(case, name):
+                ours = partial(use, estimator, "pipeline" in case, X, y)
+                rows.writerow([case, name, *race(ours, partial(peer, X, y))])
+                sys.stdout.flush()
 
 
 if __name__ == "__main__":
