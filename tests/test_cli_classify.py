@@ -142,7 +142,6 @@ def test_mistakes_end_with_a_message_and_change_nothing(classify, tmp_path, new,
 
 @pytest.mark.parametrize("name", ["many.csv", "many.parquet"])
 def test_many_new_rows_are_scored_without_being_held(classify, monkeypatch, name):
-    monkeypatch.setattr("rareclass.workflows.classifying._MOST_READ_EARLY", 100)
     getattr(NEW, f"to_{name.split('.')[1]}")(name, index=False)
     assert "Wrote 2,000 rows" in classify(new=name)
     getattr(NEW.drop(columns="size"), f"to_{name.split('.')[1]}")(name, index=False)

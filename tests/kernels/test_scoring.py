@@ -106,7 +106,9 @@ def test_trees_on_plain_values_score_as_lightgbm_does(n_rows):
     X = rng.normal(size=(n_rows, 4)).round(2)
     y = X[:, 1] + abs(X[:, 2]) + rng.normal(size=n_rows) > 1
     X[y & (rng.random(n_rows) < 0.3), 3] = np.nan
-    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X, y), 60)
+    booster = lightgbm.train(
+        {"objective": "binary", "verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 60
+    )
     new = np.where(rng.random((2000, 4)) < 0.1, np.nan, 2 * rng.normal(size=(2000, 4)).round(1))
     found = ValueTrees.read(booster.model_to_string()).total(new)
     assert np.array_equal(found, booster.predict(new, raw_score=True))

@@ -152,4 +152,4 @@ def test_what_is_written_reads_back(
     written(table, positions, pd.DataFrame(new, columns=table.names), [0] * len(new))
     frame = read_table(tmp_path / "output.txt", decimal=decimal).frame(table.names)
     for (n, x, note), expected in zip(frame.itertuples(index=False), kept + new, strict=True):
-        assert (n, x, note.split()) == (*expected[:2], expected[2].split())
+        assert (n, float(x), note.split()) == (*expected[:2], expected[2].split())

@@ -1,6 +1,7 @@
 """The order in which Radial-Based Undersampling removes rows."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -43,8 +44,10 @@ def removal_order(
     slots = Slots(np.arange(len(counts)), np.zeros(len(counts)), copies, np.zeros(len(counts)))
 
     order, n_ties = [np.empty(0, dtype=np.int64)], 0
+    batches = _removals(slots, sources, opposing, radial, n_remove)
+    first = list(islice(batches, 1))  # The sums before it have a progress bar of their own.
     with progress("Removing rows", n_remove) as advance:
-        for batch in _removals(slots, sources, opposing, radial, n_remove):
+        for batch in chain(first, batches):
             order.append(batch.ranks)
             n_ties += int(batch.tied.sum())
             advance(len(batch.ranks))

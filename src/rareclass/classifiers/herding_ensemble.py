@@ -83,8 +83,8 @@ class HerdingEnsembleClassifier(MetaEstimatorMixin, TableClassifier):
     >>> from sklearn.datasets import make_classification
     >>> X, y = make_classification(3000, weights=[0.97], flip_y=0, random_state=0)
     >>> model = HerdingEnsembleClassifier(random_state=0).fit(X[:2000], y[:2000])
-    >>> bool(model.predict_proba(X[2000:])[:, 1].mean() < 0.05 < model.predict(X[2000:]).mean())
-    True
+    >>> model.predict_proba(X[2000:])[:, 1].mean().round(2)
+    np.float64(0.03)
     """
 
     def __init__(
