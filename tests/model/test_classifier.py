@@ -10,6 +10,7 @@ from sklearn.utils import estimator_checks
 
 from rareclass import LeftOutWarning, RareClassifier
 from rareclass.model import training
+from rareclass.model.levels import encode_levels
 from rareclass.schema import type_table
 
 
@@ -207,3 +208,16 @@ def test_a_missing_lightgbm_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     with pytest.raises(ImportError, match="pip install lightgbm"):
         fitted(*blobs())
+
+
+def test_a_sampled_rows_weight_does_not_give_its_label_away():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=12_000), "shop": rng.integers(2500, size=12_000)})
+    y, X = rng.random(12_000) < 0.2, X.astype({"shop": "category"})
+    model = RareClassifier(0).fit(X, y, np.where(y, 1, 300))
+    codes = X["shop"].cat.codes.to_numpy(np.int64)
+    weights, blocks = np.where(y, 1.0, 300), np.arange(12_000) % 5
+    _, (_, counts) = encode_levels(codes, 2500, y - 0.001, weights, blocks)
+    assert roc_auc_score(y, counts) == pytest.approx(0.5, abs=0.03)
+    new = X.assign(shop=rng.permutation(X["shop"]))
+    assert model.predict_proba(new)[:, 1].mean() == pytest.approx(0.2 / 240.2, rel=0.1)

@@ -21,6 +21,7 @@ _MOST_NUMBERS, _MOST_CROSSED = 8, 10  # the columns that matter most to the pilo
 _LEAST_CHI_SQUARE, _LEAST_Z = 17, 5
 _LEAST_DISTINCT = 10  # values, for arithmetic to make sense
 _ROWS_A_LEVEL = 5
+_MOST_LEVELS = 40_000  # of a pair. The members' samples would have too few rows for each.
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ def find_categories(
     found = [(alone[at], [at]) for at in codes if at in numbers and codes[at].max() > FEW_LEVELS]
     for first, second in combinations(codes, 2):
         crossed = pd.factorize(codes[first] * (codes[second].max() + 1) + codes[second])[0]
+        if crossed.max() > _MOST_LEVELS:
+            continue
         if (score := residuals.agreement(crossed)) > max(alone[first], alone[second]) + 1:
             found.append((score, [first, second]))
     found.sort(key=lambda each: -each[0])

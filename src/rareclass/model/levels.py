@@ -68,6 +68,9 @@ def encode_levels(
         ranks = 1 + np.unique(rates, return_inverse=True)[1].astype(np.uint8)[None]
         return ranks, ranks[:, codes]
     held_out = (all_excess[:, None] - excess) / (all_counts[:, None] - counts + _PRIOR_ROWS)
-    of_rows = np.array([held_out.ravel()[cells], all_counts[codes]])
+    own_counts = all_counts[codes]
+    if np.ptp(weights):  # A row's own weight may tell its class, so this leaves it out too.
+        own_counts = (own_counts - counts.ravel()[cells]) * n_blocks / max(n_blocks - 1, 1)
+    of_rows = np.array([held_out.ravel()[cells], own_counts])
     bins = Bins.learn(of_rows)
     return bins.of(np.array([rates, all_counts])), bins.of(of_rows)
