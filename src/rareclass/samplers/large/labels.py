@@ -118,7 +118,10 @@ class PackedLabels:
                 span.unpacked(),
                 row_uniforms(seed, np.arange(start, start + span.n_rows)),
             )
-            rows = np.flatnonzero(numbers <= bounds[own].take(places))
+            # Most rows are of the largest class, and one comparison settles those.
+            common = int(self.sizes[own].argmax())
+            rows = np.flatnonzero((numbers <= bounds[own[common]]) | (places != common))
+            rows = rows[numbers[rows] <= bounds[own].take(places[rows])]
             return start + rows, own.take(places[rows]), numbers[rows]
 
         with Workers(None) as workers:
