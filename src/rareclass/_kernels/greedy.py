@@ -79,6 +79,7 @@ def remove_highest(
         last = _queue_level(peaks, index.first_tile, wide, copies, scratch.nodes, queue) - 1
         if doubts.margin and last:
             _note_doubts(peaks[first_row:], highest, queue[: last + 1], doubts)
+            budget -= LANES * last  # A crowd in doubt should end the run soon.
         for position in range(last + 1):
             slot = queue[position] & _SLOT
             if peaks[first_row + slot] < level:

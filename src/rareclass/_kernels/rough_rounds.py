@@ -23,7 +23,9 @@ _ROUNDING = 2.0**-24  # of one operation on singles
 _MOST_ROWS = 300_000  # More rows lie so close in potential that most leads are in doubt.
 _TRIAL_ROWS, _LEAST_FELT = 32, 0.01
 _FARTHEST, _WIDEST = 1e4, 1e12  # coordinates in spreads, and squared spreads, that singles can hold
-_PATIENCE = 256  # rows that may be summed anew, beyond one for each removal
+# Giving up costs as much as summing half of the rows anew. Beyond one for each removal, this share
+# of them may be.
+_PATIENCE = 1 / 4
 
 
 def suits_singles(sources: Sources, counts: Floats, minority: Points, radial: Gaussian) -> bool:
@@ -68,7 +70,7 @@ class RoughRounds(Rounds):
         opposed = all_pair_sums(tiles, pack(opposing), minority[1], *summing)[: len(points)]
         slots.potential = own + counts - opposed
         self._opposing = pack(minority[0].values), -minority[1]
-        self._exact_tiles, self._credit = pack(points.values), _PATIENCE
+        self._exact_tiles, self._credit = pack(points.values), _PATIENCE * len(points)
         self._bound_errors(
             values[:, : points.n_numeric], own, opposed, counts.sum() + minority[1].sum()
         )
@@ -91,19 +93,21 @@ class RoughRounds(Rounds):
         slots = self.slots
         margin = 2 * float((self._relative * slots.potential + self._fixed).max())
         chosen, floor = choose_leaders(slots, n_leaders, np.inf)
-        if not len(chosen):
-            return None
+        while n_leaders < len(slots.rows) and slots.potential.max() - floor < 4 * margin:
+            chosen, floor = choose_leaders(slots, n_leaders := 2 * n_leaders, np.inf)
         leading = self._points.take(slots.rows[chosen])
         index, potential = build_index(leading), slots.potential[chosen]
         is_exact, tie = np.zeros(len(chosen), bool), TIE * max(1, abs(potential).max())
-        while self._credit > 0:
+        while True:
             leaders = slots.take(chosen)
             leaders.potential = potential
             greedy = Greedy(leaders, leading, index, self._radial, margin)
             removed, _ = greedy.remove(most, np.inf, floor + margin)
             doubtful = np.flatnonzero(greedy.doubts.slots & ~is_exact)
-            errors = self._exact_at(leading, doubtful) - potential[doubtful]
             self._credit -= len(doubtful)
+            if self._credit < 0:
+                return None
+            errors = self._exact_at(leading, doubtful) - potential[doubtful]
             if not len(removed.slots) or abs(errors).max(initial=0) > margin / 2:
                 return None
             # Errors that are smaller than every lead in doubt cannot have changed the order.
@@ -111,11 +115,10 @@ class RoughRounds(Rounds):
                 not len(doubtful)
                 or greedy.doubts.closest[0] > np.ptp(np.append(errors, 0)) + 2 * tie
             ):
-                self._credit = min(self._credit + len(removed.slots), _PATIENCE + n_leaders)
+                self._credit = min(self._credit + len(removed.slots), _PATIENCE * len(slots.rows))
                 return chosen, removed
             potential[doubtful] += errors
             is_exact[doubtful] = True
-        return None
 
     def _exact_at(self, leading: Points, rows: Integers) -> Floats:
         """The potentials at the start of this round. Threads share out the sources."""

@@ -20,7 +20,7 @@ from rareclass._kernels.tiles import pack
 
 _LEADERS = 256  # at the least
 # What a round costs beyond its arithmetic: a fixed part, and as much as this many removals.
-_ROUND_STEPS, _ROUND_PASSES = 2e7, 12
+_ROUND_STEPS, _ROUND_PASSES = 1e7, 4
 _DEAD_SHARE = 1 / 16  # at which removed rows are packed away
 
 
