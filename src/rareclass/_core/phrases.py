@@ -14,6 +14,8 @@ def quoted(name: Any) -> str:
 
 def percent(share: float) -> str:
     """Never rounded to none or all unless it is."""
+    if 0 < share < 1e-7:
+        return "<0.00001%"
     if 0 < share < 0.1:
         return f"{significant(100 * share, 2)}%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
