@@ -1,12 +1,13 @@
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rareclass.tables import TableError, read_table
+from rareclass.tables import TableError, read_table, scan_table
 
 LEVELS = pa.DictionaryArray.from_arrays(pa.array([1, 0], pa.int8()), ["low", "high"], ordered=True)
 COLUMNS = {
@@ -136,3 +137,10 @@ def test_a_damaged_file(paths, table_of):
     pq.write_table(pa.table(COLUMNS), paths[0])
     with pytest.raises(TableError, match="Parquet file cannot be read"):
         table_of(paths[0].read_bytes()[:500])
+
+
+@pytest.mark.parametrize("late", ["word", "long " * 200], ids=["short", "long"])
+def test_the_size_of_text_is_known_before_it_is_read(tmp_path, late):
+    words = pa.array(["some", late]).take(np.arange(100_000) // 50_000)
+    pq.write_table(pa.table({"word": words}), path := tmp_path / "words.parquet")
+    assert scan_table(path).n_bytes == 8 * 100_000 + 50_000 * (4 + len(late))

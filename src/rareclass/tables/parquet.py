@@ -1,6 +1,7 @@
 """Parquet files, whose schema and values pass through unchanged."""
 
 import json
+import math
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
@@ -18,7 +19,7 @@ from rareclass.tables.parts import Piece
 from rareclass.tables.source import BATCH_ROWS
 
 _MOST_READ_ROWS, _MOST_READ_BYTES = 2**18, 2**26
-_JUDGED_ROWS = 4096
+_JUDGED_ROWS, _WORTH_A_GUESS = 4096, 2**16
 _SHORT = 64  # bytes a value
 # Otherwise Arrow holds whole row groups, which may be of any size.
 _IN_PIECES = {"pre_buffer": False, "buffer_size": 2**18}
@@ -79,9 +80,12 @@ class ParquetPart:
         return pieces
 
     def tables(
-        self, fields: Container[str], coded: list[str], piece: Piece | None
+        self, fields: Container[str], coded: list[str], piece: Piece | None, is_raw: bool
     ) -> Iterator[pa.Table]:
-        """These columns, some rows at a time. Those in `coded` come as dictionaries."""
+        """These columns, some rows at a time. Those in `coded` come as dictionaries.
+
+        Rows that are read raw will not be typed, which leaves room for more at a time.
+        """
         first, n_rows = (piece.line - 1, piece.n_rows) if piece else (0, self.n_rows)
         with self._opened() as stream:
             reader, start = self._reader(stream, self.unit, coded), first
@@ -90,7 +94,8 @@ class ParquetPart:
             wanted = [name for name in stored if name in fields] or stored[:1]
             columns, groups = None if wanted == stored else wanted, piece and list(piece.span)
             has_threads = thread_count(None) > 1
-            for batch in reader.iter_batches(self._batch_rows, groups, columns, has_threads):
+            at_once = self._in_step_with_groups(self._batch_rows * (2 if is_raw else 1))
+            for batch in reader.iter_batches(at_once, groups, columns, has_threads):
                 table = pa.Table.from_batches([batch])
                 table.validate(full=True)
                 span = slice(start, start := start + len(table))
@@ -99,6 +104,11 @@ class ParquetPart:
                 yield table
             if start - first != n_rows:
                 raise pa.ArrowInvalid(f"it has {start - first:,} rows, but claims {n_rows:,}.")
+
+    def _in_step_with_groups(self, most: int) -> int:
+        """Up to `most` rows, such that few batches span two row groups, as those are slower."""
+        size = max(self._metadata.row_group(0).num_rows, 1)
+        return most // size * size if size <= most else math.ceil(size / math.ceil(size / most))
 
     def _groups(self) -> Iterator[pq.RowGroupMetaData]:
         return map(self._metadata.row_group, range(self._metadata.num_row_groups))
@@ -155,7 +165,9 @@ class ParquetPart:
             held = held * is_held + self._fixed_bytes(group)
             limits.check_unpacked(held, limits.MOST_PARQUET_TEXT_BYTES)
             for at in texts:
-                for size in map(_size, _text_batches(plain, coded, number, at)):
+                rough = None if is_held else _size_if_short(coded, number, at)
+                found = map(_size, _text_batches(plain, coded, number, at))
+                for size in found if rough is None else [rough]:
                     sizes[at][number] += size
                     limits.check_unpacked(held := held + size, limits.MOST_PARQUET_TEXT_BYTES)
         return sizes
@@ -237,6 +249,21 @@ def _counts(group: pq.RowGroupMetaData) -> list[int]:
 def _can_be_coded(column: pq.ColumnSchema, chunk: pq.ColumnChunkMetaData) -> bool:
     is_usual = "DELTA" not in str(chunk.encodings) and column.logical_type.type != "JSON"
     return is_usual and chunk.total_uncompressed_size < 2**31
+
+
+def _size_if_short(coded: pq.ParquetFile, group: int, at: int) -> int | None:
+    """An estimate from a long column's first values, if its dictionary shows that all are short."""
+    column, chunk = coded.metadata.schema.column(at), coded.metadata.row_group(group).column(at)
+    is_packed = (
+        chunk.num_values > _WORTH_A_GUESS and chunk.total_uncompressed_size < 4 * chunk.num_values
+    )
+    if not (is_packed and _can_be_coded(column, chunk)):
+        return None
+    first = next(coded.iter_batches(_JUDGED_ROWS, [group], [column.path], False))[0]
+    if not isinstance(first, pa.DictionaryArray) or first.null_count == len(first):
+        return None
+    longest = pc.max(pc.binary_length(first.dictionary)).as_py()
+    return _size(first) * chunk.num_values // len(first) if longest <= _SHORT else None
 
 
 def _text_batches(

@@ -58,7 +58,7 @@ class ParquetReader:
         for number in [piece.file] if piece else range(len(self._parts)):
             with (part := self._parts[number]).file.explaining():
                 start = piece.line if piece else 1
-                for table in part.tables(set(schema.names), coded, piece):
+                for table in part.tables(set(schema.names), coded, piece, not names):
                     lines = np.arange(start, start := start + len(table))
                     columns = [self._column(table, field, number) for field in as_read]
                     rows = pa.table(columns, schema=as_read)
