@@ -455,3 +455,10 @@ def test_the_summary_says_why_the_top_baseline_was_passed_over():
         outcome.scores["average_precision"] = 0.5 + lead
     assert result.best == ("none", "logistic")
     assert "class weights, 0.010, is too unsure" in result.conclusion()[2]
+
+
+def test_borderline_smote_adds_nothing_in_a_fold_without_borderline_rows():
+    X, y = np.r_[np.arange(40.0), 1000 + np.arange(20.0)][:, None], np.arange(60) >= 40
+    scores = compare(X, y, methods="bord", classifiers="nb", cv=2).scores.set_index("method")
+    assert scores["error"].isna().all()
+    assert list(scores.loc["bord", "brier"]) == list(scores.loc["none", "brier"])

@@ -54,7 +54,7 @@ class Labels:
         self, harm: str = "The other classes would be cut down for the sake of a stray label"
     ) -> None:
         """One mistyped label must not shrink every class to a row or two."""
-        if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW and not _is_fold.get():
+        if len(self.counts) > 2 and self.counts.min() < _STRAY_BELOW and not is_within_folds():
             stray = self.describe(int(self.counts.argmin()))
             raise ValueError(f"{harm}: {stray}. Correct that label, or remove its rows.")
 
@@ -67,6 +67,10 @@ def within_folds() -> Iterator[None]:
         yield
     finally:
         _is_fold.reset(token)
+
+
+def is_within_folds() -> bool:
+    return _is_fold.get()
 
 
 def read_labels(y: Any, n_rows: int, indicators: bool = True) -> Labels:

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state, get_tags
 from rareclass._core.arrays import Integers
 from rareclass._core.estimators import seeded
 from rareclass._core.inputs import Input
-from rareclass._core.labels import Labels
+from rareclass._core.labels import Labels, is_within_folds
 from rareclass._core.parameters import check_count
 from rareclass._kernels.points import stack
 from rareclass.features.encoded import Encoded
@@ -253,7 +253,8 @@ def _interpolated(
     chosen = []
     for code, count in needed.items():
         rows = np.flatnonzero(codes == code)
-        if len(rows) < count:
+        # In one fold of many, adding nothing is a fair result, as it is in imbalanced-learn.
+        if len(rows) < count and not is_within_folds():
             raise ValueError(
                 f"It found no borderline rows in class {labels.classes[code]}. Try smote."
             )
