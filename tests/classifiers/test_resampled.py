@@ -342,3 +342,12 @@ def test_an_identifier_is_named_once_whatever_the_global_settings():
 def test_a_sampler_may_not_transform_columns():
     with pytest.raises(ValueError, match="StandardScaler is part of a sampler"):
         fitted(sampler=Pipeline([("scale", StandardScaler()), ("smote", SMOTE())]))
+
+
+def test_many_classes_are_calibrated_to_their_rates_though_the_large_are_thinned():
+    rng, rates = np.random.default_rng(0), 0.4 ** np.arange(6)
+    y = rng.choice(6, 12_000, p=rates / rates.sum())
+    X = rng.normal(size=(12_000, 6)) + np.eye(6)[y]
+    model = ResampledClassifier(LogisticRegression(), RandomUnderSampler(), random_state=0)
+    shares = model.fit(X, y).predict_proba(X).mean(axis=0)
+    assert shares == pytest.approx(np.bincount(y) / 12_000, rel=0.1)

@@ -16,7 +16,7 @@ from rareclass._kernels.rounds import Rounds
 from rareclass._kernels.slots import Greedy, Slots
 from rareclass._kernels.sums import Sources
 
-_FEW_ROWS = 4096  # up to here, one thread does better than rounds
+_FEW_ROWS = 2048  # up to here, one thread does better than rounds
 
 
 def removal_order(

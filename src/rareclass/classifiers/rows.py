@@ -7,6 +7,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
+from imblearn.over_sampling import RandomOverSampler
+from imblearn.under_sampling import RandomUnderSampler
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
@@ -77,6 +79,9 @@ class Rows:
         return self._made(Source(new.typed(self.encoded, kept), given), np.append(kept, new.seeds))
 
     def _drawn_by_another(self, sampler: Any) -> Rows:
+        if _reads_labels_only(sampler):
+            sampler.fit_resample(np.zeros((len(self), 1), np.int8), self.y)
+            return self.take(sampler.sample_indices_)
         table, given = self.source.table, self.source.given
         gets_table = self.source.is_final or (given is not None and _reads_text(sampler, table))
         X = self._select(given) if gets_table else self.encoded.matrix()
@@ -106,6 +111,12 @@ class Rows:
 
 def names_columns(sampler: Any) -> bool:
     return any(getattr(sampler, name, None) is not None for name in ("ignore", "categorical"))
+
+
+def _reads_labels_only(sampler: Any) -> bool:
+    """A subclass may read the rows, and so does `shrinkage`."""
+    is_random = type(sampler) in (RandomUnderSampler, RandomOverSampler)
+    return is_random and not getattr(sampler, "shrinkage", None)
 
 
 def _reads_text(sampler: Any, table: Any) -> bool:

@@ -18,6 +18,7 @@ TREE_SOFTENING = 0.01
 # Log odds suit a linear model as they are. Forests and naive Bayes need their extremes drawn in.
 _SOFTENINGS = (0.0, 0.003, 0.05, 1.0)
 _FAINT = 1e-3
+_MANY_CLASSES, _LEAST_KEPT, _KEPT_PER_RAREST = 5, 1000, 10
 
 
 def class_scores(model: Any, X: Any, n_classes: int) -> Floats:
@@ -74,7 +75,8 @@ def calibrate(
     # The penalty takes weights for numbers of rows, and would swamp weights that are shares.
     weights = weights / min(1, (np.bincount(codes, weights) / np.bincount(codes)).min())
     if scores.ndim > 1:
-        return _fitted(scores, codes, weights, TREE_SOFTENING)
+        rows, factors = _thinned(codes)
+        return _fitted(scores[rows], codes[rows], weights[rows] * factors, TREE_SOFTENING)
 
     def loss(each: Calibration) -> float:
         margins = _softened(scores, each.softening)[:, 0] * each.slopes[0, 0] + each.offsets[0]
@@ -86,6 +88,20 @@ def calibrate(
     # The scores told nothing, so keep their order and no more.
     offset = logit(np.average(codes, weights=weights))
     return Calibration(0.0, np.array([[_FAINT / (1 + scores.std())]]), np.array([offset]))
+
+
+def _thinned(codes: Integers) -> tuple[Integers, Floats]:
+    """Rows to fit on, and how many each stands for. With many classes the fit is slow, and a large
+    class adds little beyond its first rows."""
+    counts = np.bincount(codes)
+    most = max(_LEAST_KEPT, _KEPT_PER_RAREST * int(counts.min()))
+    kept = np.minimum(counts, most) if len(counts) >= _MANY_CLASSES else counts
+    by_class = (np.flatnonzero(codes == code) for code in range(len(counts)))
+    spread = [
+        own[np.arange(n) * len(own) // max(n, 1)] for own, n in zip(by_class, kept, strict=True)
+    ]
+    rows = np.sort(np.concatenate(spread))
+    return rows, counts[codes[rows]] / kept[codes[rows]]
 
 
 @config_context(enable_metadata_routing=False)

@@ -17,6 +17,7 @@ from rareclass.features.trees import TreeFeatures, plain_name
 from rareclass.schema import Role, TypedTable
 
 _MOST_LEVELS = 256  # of one column, in a dense matrix
+_MEDIAN_ROWS = 50_000
 _FLATTENED = 10  # times the standard deviation that a column has without its wild values
 
 
@@ -71,7 +72,8 @@ class PlainFeatures:
 
     def __init__(self, table: TypedTable, needs: Needs) -> None:
         self._schema = table.schema
-        self._medians = None if needs.takes_gaps else scaling.medians(table.numbers)
+        some = table.numbers[:: len(table) // _MEDIAN_ROWS + 1]
+        self._medians = None if needs.takes_gaps else scaling.medians(some)
         self.code_columns: list[int] = []
 
     @staticmethod
@@ -85,8 +87,13 @@ class PlainFeatures:
             return False
         if needs.view != "linear" or table.is_sparse:
             return True
-        tamed = Fences.learn(table.numbers).tame(table.numbers)
-        return not (table.numbers.std(axis=0) > _FLATTENED * tamed.std(axis=0)).any()
+        fences, numbers = Fences.learn(table.numbers), table.numbers
+        is_doubtful = (np.fmin.reduce(numbers) < fences.low) | (
+            np.fmax.reduce(numbers) > fences.high
+        )
+        numbers = numbers[:, is_doubtful]
+        tamed = Fences(*(each[is_doubtful] for each in vars(fences).values())).tame(numbers)
+        return not (numbers.std(axis=0) > _FLATTENED * tamed.std(axis=0)).any()
 
     def transform(self, table: TypedTable) -> Any:
         numbers, schema = table.numbers, self._schema
