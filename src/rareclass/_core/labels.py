@@ -61,7 +61,8 @@ class Labels:
 
 @contextmanager
 def within_folds() -> Iterator[None]:
-    """Strays are judged once, on the whole table: a fold holds only a part of each class."""
+    """A fold holds only a part of each class, so stray labels and a lack of borderline rows are
+    no errors within it."""
     token = _is_fold.set(True)
     try:
         yield

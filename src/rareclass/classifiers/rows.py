@@ -7,8 +7,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
-from imblearn.over_sampling import RandomOverSampler
-from imblearn.under_sampling import RandomUnderSampler
 
 from rareclass._core.arrays import Integers
 from rareclass._core.containers import take_rows
@@ -19,6 +17,7 @@ from rareclass.classifiers.inspecting import needs_numbers
 from rareclass.evaluation.folds import Design
 from rareclass.features.encoded import Encoded
 from rareclass.features.scaling import has_missing
+from rareclass.samplers.adapter import draws_at_random
 from rareclass.samplers.assembly import assemble
 from rareclass.samplers.base import TableSampler
 from rareclass.samplers.new_rows import NewRows
@@ -79,7 +78,7 @@ class Rows:
         return self._made(Source(new.typed(self.encoded, kept), given), np.append(kept, new.seeds))
 
     def _drawn_by_another(self, sampler: Any) -> Rows:
-        if _reads_labels_only(sampler):
+        if draws_at_random(sampler) and not getattr(sampler, "shrinkage", None):
             sampler.fit_resample(np.zeros((len(self), 1), np.int8), self.y)
             return self.take(sampler.sample_indices_)
         table, given = self.source.table, self.source.given
@@ -111,12 +110,6 @@ class Rows:
 
 def names_columns(sampler: Any) -> bool:
     return any(getattr(sampler, name, None) is not None for name in ("ignore", "categorical"))
-
-
-def _reads_labels_only(sampler: Any) -> bool:
-    """A subclass may read the rows, and so does `shrinkage`."""
-    is_random = type(sampler) in (RandomUnderSampler, RandomOverSampler)
-    return is_random and not getattr(sampler, "shrinkage", None)
 
 
 def _reads_text(sampler: Any, table: Any) -> bool:

@@ -74,9 +74,11 @@ def calibrate(
     weights = np.ones(len(codes)) if weights is None else weights
     # The penalty takes weights for numbers of rows, and would swamp weights that are shares.
     weights = weights / min(1, (np.bincount(codes, weights) / np.bincount(codes)).min())
-    if scores.ndim > 1:
+    if codes.max() + 1 >= _MANY_CLASSES:
         rows, factors = _thinned(codes)
-        return _fitted(scores[rows], codes[rows], weights[rows] * factors, TREE_SOFTENING)
+        scores, codes, weights = scores[rows], codes[rows], weights[rows] * factors
+    if scores.ndim > 1:
+        return _fitted(scores, codes, weights, TREE_SOFTENING)
 
     def loss(each: Calibration) -> float:
         margins = _softened(scores, each.softening)[:, 0] * each.slopes[0, 0] + each.offsets[0]
@@ -95,7 +97,7 @@ def _thinned(codes: Integers) -> tuple[Integers, Floats]:
     class adds little beyond its first rows."""
     counts = np.bincount(codes)
     most = max(_LEAST_KEPT, _KEPT_PER_RAREST * int(counts.min()))
-    kept = np.minimum(counts, most) if len(counts) >= _MANY_CLASSES else counts
+    kept = np.minimum(counts, most)
     by_class = (np.flatnonzero(codes == code) for code in range(len(counts)))
     spread = [
         own[np.arange(n) * len(own) // max(n, 1)] for own, n in zip(by_class, kept, strict=True)

@@ -41,6 +41,9 @@ class Fences:
         spread = np.where(low < high, high - low, np.inf)
         return cls(low - _SPREADS_TO_FENCE * spread, high + _SPREADS_TO_FENCE * spread, spread)
 
+    def take(self, columns: np.ndarray) -> Fences:
+        return Fences(self.low[columns], self.high[columns], self.spread[columns])
+
     def tame(self, numbers: Floats) -> Floats:
         tamed = numbers.clip(self.low, self.high)
         rows, axes = np.nonzero((numbers < self.low) | (numbers > self.high))

@@ -72,8 +72,8 @@ class PlainFeatures:
 
     def __init__(self, table: TypedTable, needs: Needs) -> None:
         self._schema = table.schema
-        some = table.numbers[:: len(table) // _MEDIAN_ROWS + 1]
-        self._medians = None if needs.takes_gaps else scaling.medians(some)
+        step = len(table) // _MEDIAN_ROWS + 1
+        self._medians = None if needs.takes_gaps else scaling.medians(table.numbers[::step])
         self.code_columns: list[int] = []
 
     @staticmethod
@@ -87,12 +87,11 @@ class PlainFeatures:
             return False
         if needs.view != "linear" or table.is_sparse:
             return True
-        fences, numbers = Fences.learn(table.numbers), table.numbers
-        is_doubtful = (np.fmin.reduce(numbers) < fences.low) | (
-            np.fmax.reduce(numbers) > fences.high
-        )
-        numbers = numbers[:, is_doubtful]
-        tamed = Fences(*(each[is_doubtful] for each in vars(fences).values())).tame(numbers)
+        fences = Fences.learn(table.numbers)
+        low, high = np.fmin.reduce(table.numbers), np.fmax.reduce(table.numbers)
+        has_wild = (low < fences.low) | (high > fences.high)
+        numbers = table.numbers[:, has_wild]
+        tamed = fences.take(has_wild).tame(numbers)
         return not (numbers.std(axis=0) > _FLATTENED * tamed.std(axis=0)).any()
 
     def transform(self, table: TypedTable) -> Any:

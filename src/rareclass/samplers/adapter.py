@@ -79,7 +79,7 @@ class TableAdapter(TableSampler):
 
     @property
     def is_blind(self) -> bool:  # type: ignore[override]
-        is_random = type(self.sampler) in (RandomOverSampler, RandomUnderSampler)
+        is_random = draws_at_random(self.sampler)
         return is_random and self.cleaner is None
 
     @property
@@ -227,6 +227,11 @@ def _cleaned(
     cleaner.fit_resample(together, labels.codes)
     left = np.sort(cleaner.sample_indices_)
     return kept[left[left < len(kept)]], new.take(left[left >= len(kept)] - len(kept))
+
+
+def draws_at_random(sampler: Any) -> bool:
+    """Whether it is one of imbalanced-learn's two random samplers. A subclass may read the rows."""
+    return type(sampler) in (RandomOverSampler, RandomUnderSampler)
 
 
 def _drawn(labels: Labels, targets: dict[int, int], rng: Any) -> tuple[Integers, NewRows]:
